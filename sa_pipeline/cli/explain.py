@@ -53,8 +53,14 @@ def _lines(lineage: dict[str, Any]) -> Iterator[tuple[str, str]]:
         verdict = f"{each['verdict']}: {each['reason']}"
         lines = [_worded(each["value"]) + confidence, f"because: {each['basis']}", verdict]
         yield from _section(f"round {each['round']}", lines)
-    yield from _section("corrections", [one_line(each) for each in lineage["corrections"]])
+    yield from _section("corrections", list(map(_correction, lineage["corrections"])))
     yield "run", lineage["run_id"]
+
+
+def _correction(row: dict[str, Any]) -> str:
+    change = f"{_worded(row['previous_value'])} -> " if row["action"] == "correct" else "confirmed "
+    state = row["reason"] or row["state"]
+    return f"{row['correction_id']}, {row['created_at']}: {change}{_worded(row['value'])} ({state})"
 
 
 def _section(heading: str, lines: list[str]) -> Iterator[tuple[str, str]]:

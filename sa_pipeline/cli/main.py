@@ -8,6 +8,7 @@ import click
 
 from sa_pipeline.cli.annotate import add, annotate
 from sa_pipeline.cli.backfill import backfill, status
+from sa_pipeline.cli.correct import correct
 from sa_pipeline.cli.doctor import doctor
 from sa_pipeline.cli.evaluate import evaluate
 from sa_pipeline.cli.explain import explain
@@ -64,6 +65,7 @@ for command in (
     status,
     backfill,
     explain,
+    correct,
     diff,
     rollback,
     prune,

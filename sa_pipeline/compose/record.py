@@ -6,11 +6,18 @@ from typing import Any, get_args
 
 from sa_pipeline.agents.scales import NOISY_SNR_DB
 from sa_pipeline.compose.caption import compose_caption
+from sa_pipeline.compose.corrected import (
+    Corrections,
+    applied_by_segment,
+    corrected_reviews,
+    corrected_states,
+)
 from sa_pipeline.compose.inference import Place, compose_inference
 from sa_pipeline.compose.paralanguage import tag_paralanguage
 from sa_pipeline.compose.speakers import speaker_name, speaker_numbers
 from sa_pipeline.config.wording import load_wording
 from sa_pipeline.schema.annotations import MEASURES, Annotation, Classes, Flag
+from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, YES, Correction
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS, LabelLanguage
 from sa_pipeline.schema.labels import Label, Review
 from sa_pipeline.schema.state import SegmentState
@@ -19,20 +26,28 @@ OVERLAP_FLAG_MS = 200
 CLIPPED_FLAG_RATIO = 0.001
 DOUBTFUL_TEXT_CONFIDENCE = 0.8
 
+_TAKEN_AS_TYPED = ("speaker_name", "caption", "contextual_inference")
+
 Reviews = Mapping[str, Review]
 
 
 def compose_annotations(
-    states: Sequence[SegmentState], final_reviews: Sequence[Review], label_language: LabelLanguage
+    states: Sequence[SegmentState],
+    final_reviews: Sequence[Review],
+    label_language: LabelLanguage,
+    corrections: Sequence[Correction] = (),
 ) -> list[Annotation]:
     """One record a segment, in time order. `final_reviews` has a row a segment and field."""
     wording = load_wording(label_language)
-    states = sorted(states, key=lambda s: (s.segment.start_time, s.segment.end_time, s.segment_id))
-    reviews_of: defaultdict[str, dict[str, Review]] = defaultdict(dict)
+    found = sorted(states, key=lambda s: (s.segment.start_time, s.segment.end_time, s.segment_id))
+    judged: defaultdict[str, dict[str, Review]] = defaultdict(dict)
     for review in final_reviews:
-        reviews_of[review.segment_id][review.field] = review
+        judged[review.segment_id][review.field] = review
+    corrections_of = applied_by_segment(corrections)
+    states = corrected_states(found, corrections_of)
+    reviews_of = corrected_reviews(found, states, judged, corrections_of, label_language)
 
-    numbers = speaker_numbers(state.segment.speaker_id for state in states)
+    numbers = speaker_numbers(*([s.segment.speaker_id for s in each] for each in (found, states)))
     ages: defaultdict[str, list[tuple[str | None, int]]] = defaultdict(list)
     for state in states:
         age = _undisputed(reviews_of[state.segment_id]).get("age")
@@ -48,21 +63,23 @@ def compose_annotations(
         trusted = _undisputed(reviews)
         events = trusted["paralinguistic"].classes if "paralinguistic" in trusted else None
         place = Place(is_first=index == 0, is_last=index == len(states) - 1)
+        own = corrections_of[state.segment_id]
+        values["speaker_name"] = names[segment.speaker_id]
+        values["caption"] = compose_caption(trusted, wording)
+        values["contextual_inference"] = compose_inference(state, trusted, place, numbers, wording)
+        values |= {field: own[field].value for field in _TAKEN_AS_TYPED if field in own}
         annotations.append(
             Annotation(
                 speaker_id=segment.speaker_id,
-                speaker_name=names[segment.speaker_id],
                 start_time=segment.start_time,
                 end_time=segment.end_time,
                 language=segment.language,
                 text=state.transcript.text,
                 text_and_paralanguage=tag_paralanguage(state, events or (), wording),
                 **values,
-                caption=compose_caption(trusted, wording),
-                contextual_inference=compose_inference(state, trusted, place, numbers, wording),
                 recording_id=segment.recording_id,
                 segment_id=segment.segment_id,
-                flags=_flags(state, reviews),
+                flags=_flags(state, reviews, own),
                 disputed_fields=tuple(field for field in OBSERVED_FIELDS if field not in trusted),
                 classes=_classes(labels),
                 confidence={field: label.confidence for field, label in labels.items()},
@@ -70,6 +87,7 @@ def compose_annotations(
                 words=state.transcript.words,
                 spoken_text=state.transcript.spoken_text,
                 channel=segment.channel,
+                checked_fields=_checked_fields(own),
             )
         )
     return annotations
@@ -86,7 +104,14 @@ def _classes(labels: Mapping[str, Label]) -> Classes:
     }
 
 
-def _flags(state: SegmentState, reviews: Reviews) -> tuple[Flag, ...]:
+def _checked_fields(corrections: Corrections) -> tuple[str, ...]:
+    """Whoever merges two speakers has not heard each of their segments."""
+    speaker = corrections.get("speaker_id")
+    unheard = "speaker_id" if speaker and speaker.is_whole_speaker else None
+    return tuple(field for field in CHECKABLE_FIELDS if field in corrections and field != unheard)
+
+
+def _flags(state: SegmentState, reviews: Reviews, corrections: Corrections) -> tuple[Flag, ...]:
     acoustics, confidence = state.prior.acoustics, state.transcript.text_confidence
     applies = {
         "disputed": any(row.verdict == "disputed" for row in reviews.values()),
@@ -96,6 +121,7 @@ def _flags(state: SegmentState, reviews: Reviews) -> tuple[Flag, ...]:
         "noisy": acoustics.snr_db is not None and acoustics.snr_db < NOISY_SNR_DB,
         "doubtful_text": (confidence is not None and confidence < DOUBTFUL_TEXT_CONFIDENCE)
         or not state.transcript.text.strip(),
+        "rejected": "rejected" in corrections and corrections["rejected"].value == YES,
     }
     return tuple(flag for flag in get_args(Flag) if applies.get(flag))
 

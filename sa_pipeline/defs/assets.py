@@ -1,4 +1,4 @@
-"""The ten assets and their checks.
+"""The assets and their checks.
 
 They are one step, so that models load once for a run of many recordings, and a recording that
 fails leaves the others in its run materialized.
@@ -18,7 +18,7 @@ from sa_pipeline.pipeline.stages import STAGES
 
 RECORDINGS_PER_RUN = 25
 
-_AGENT_ASSETS = ("contracts", "predictions", "reviews", "annotations")
+_AGENT_ASSETS = ("contracts", "predictions", "reviews", "corrections", "annotations")
 
 _specs = [
     dg.AssetSpec(
@@ -68,7 +68,7 @@ def annotate_recordings(
     for recording_id in context.partition_keys:
         # Whatever is missing or stale upstream of the selection is made too.
         with engine.reporting(recording_id, selected[-1], context.run.run_id) as outcome:
-            yield from outcome_events(context, engine.home, outcome, selected)
+            yield from outcome_events(context.instance, engine.home, outcome, selected)
         if outcome.failure:
             known = engine.registry.has(recording_id)
             name = engine.registry.get(recording_id).path if known else recording_id

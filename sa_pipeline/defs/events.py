@@ -23,12 +23,12 @@ CHECK_NAME = "rows_match_schema"
 
 
 def outcome_events(
-    context: dg.AssetExecutionContext, home: Home, outcome: Outcome, selected: Collection[str]
+    instance: dg.DagsterInstance, home: Home, outcome: Outcome, selected: Collection[str]
 ) -> Iterator[dg.AssetMaterialization | dg.AssetCheckEvaluation]:
     recording_id = outcome.recording_id
     latest: dict[str, dg.EventLogRecord | None] = {}
     for asset, info in outcome.results.items():
-        record = _latest_materialization(context, asset, recording_id)
+        record = _latest_materialization(instance, asset, recording_id)
         is_news = record is None or _data_version(record) != info.content_hash
         if asset not in selected and asset not in outcome.computed and not is_news:
             latest[asset] = record
@@ -51,7 +51,7 @@ def outcome_events(
             metadata=result_metadata(home, recording_id, info, frame, was_computed),
             tags=tags,
         )
-        latest[asset] = _latest_materialization(context, asset, recording_id)
+        latest[asset] = _latest_materialization(instance, asset, recording_id)
 
         problem = None
         if not was_computed:  # new rows were checked before they were stored
@@ -66,10 +66,10 @@ def outcome_events(
 
 
 def _latest_materialization(
-    context: dg.AssetExecutionContext, asset: str, recording_id: str
+    instance: dg.DagsterInstance, asset: str, recording_id: str
 ) -> dg.EventLogRecord | None:
     wanted = dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=[recording_id])
-    return next(iter(context.instance.fetch_materializations(wanted, limit=1).records), None)
+    return next(iter(instance.fetch_materializations(wanted, limit=1).records), None)
 
 
 def _data_version(record: dg.EventLogRecord) -> str | None:

@@ -16,7 +16,7 @@ _EVIDENCE = (
     "contracts.evidence contracts.speaker_history contracts.neighbours priors.pitch_hz "
     "priors.syllables_per_second priors.snr_db priors.emotion_scores priors.sound_events"
 )
-_REVIEWED = "reviews.value reviews.classes reviews.verdict"
+_REVIEWED = "reviews.value reviews.classes reviews.verdict corrections.classes"
 
 # By asset and column, by inlined record, or "*" for the asset's other columns. A column that
 # is not named here but has a namesake upstream is a copy of that one.
@@ -43,10 +43,13 @@ _SOURCES = {
     },
     "predictions": {"*": f"{_SPAN} {_EVIDENCE}"},
     "reviews": {"*": f"predictions.value predictions.classes transcripts.text {_EVIDENCE}"},
+    "corrections": dict.fromkeys(("*", "language"), f"{_SPAN} timelines.speaker_id"),
     "annotations": {
-        **dict.fromkeys(OBSERVED_FIELDS, "reviews.value"),
+        **dict.fromkeys(OBSERVED_FIELDS, "reviews.value corrections.value"),
+        "speaker_id": "timelines.speaker_id corrections.value",
+        "checked_fields": "corrections.field corrections.state",
         "speaker_name": "timelines.speaker_id reviews.classes",
-        "text": "transcripts.text",
+        "text": "transcripts.text corrections.value",
         "words": "transcripts.words",
         "text_and_paralanguage": "transcripts.words priors.pauses priors.sound_events",
         "contextual_inference": "transcripts.text contracts.neighbours contracts.recording_summary",

@@ -9,6 +9,7 @@ import polars as pl
 
 from sa_pipeline.defs.lineage import column_lineage
 from sa_pipeline.defs.picture import timeline_markdown
+from sa_pipeline.ports import REVIEW_PORT
 from sa_pipeline.schema.frames import column_dtype, without_none
 from sa_pipeline.schema.tables import TABLES, Table
 from sa_pipeline.store.home import Home
@@ -17,6 +18,7 @@ from sa_pipeline.store.pointer import ResultInfo, result_path
 PREVIEW_ROWS = 8
 PREVIEW_CHARACTERS = 120
 
+_LINKED_ASSETS = ("corrections", "annotations")
 _LABEL_COLUMNS = ("segment_id", "field", "value", "confidence")
 _PREVIEW_COLUMNS = {
     "recordings": ("path", "codec", "sample_rate", "channels", "duration_ms", "metadata"),
@@ -28,6 +30,7 @@ _PREVIEW_COLUMNS = {
     "contracts": ("segment_id", "field", "evidence", "scope", "notes"),
     "predictions": (*_LABEL_COLUMNS, "basis"),
     "reviews": (*_LABEL_COLUMNS, "round", "verdict", "reason"),
+    "corrections": ("correction_id", "segment_id", "field", "value", "state", "reason"),
     "annotations": ("speaker_name", "start_time", "end_time", "text", "caption", "flags"),
 }
 
@@ -65,6 +68,9 @@ def result_metadata(
             result_path(home, recording_id, info.asset, info.fingerprint)
         ),
     }
+    if info.asset in _LINKED_ASSETS:
+        page = f"http://127.0.0.1:{REVIEW_PORT}/#/recordings/{recording_id}"
+        metadata["listen and correct (run `sa-pipeline review`)"] = dg.MetadataValue.url(page)
     if info.models:
         metadata["models"] = dg.MetadataValue.json(info.models)
     if info.warnings:
@@ -122,6 +128,11 @@ _FIGURES: dict[str, Callable[[pl.DataFrame], dict[str, Any]]] = {
         frame,
         objections=(pl.col.verdict == "disputed").sum(),
         still_disputed=(pl.col.is_final & (pl.col.verdict == "disputed")).sum(),
+    ),
+    "corrections": lambda frame: _counted(
+        frame,
+        corrections=pl.col.correction_id.n_unique(),
+        unplaced=pl.col.correction_id.filter(pl.col.state == "unplaced").n_unique(),
     ),
     "annotations": lambda frame: (
         _speech(frame) | _counted(frame, flagged=(pl.col("flags").list.len() > 0).sum())

@@ -1,6 +1,6 @@
 """Freeing the space of old versions, and deleting recordings."""
 
-import json
+import logging
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -9,14 +9,17 @@ from pathlib import Path
 
 from sa_pipeline.config.loading import suggestion
 from sa_pipeline.errors import UsageError
-from sa_pipeline.files import PARTIAL_SUFFIX
+from sa_pipeline.files import PARTIAL_SUFFIX, file_sha256
 from sa_pipeline.schema.tables import ENHANCED_AUDIO, RECORDINGS
 from sa_pipeline.store.changes import all_changes
+from sa_pipeline.store.claims import drop_claim, read_claim
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, publish, read_pointer, result_path
 from sa_pipeline.store.registry import Registration, Registry
 from sa_pipeline.store.results import read_frame
 from sa_pipeline.store.unfinished import mark_finished
+
+logger = logging.getLogger(__name__)
 
 ABANDONED_SECONDS = 3600
 """A scratch file outside any lock belongs to no running command once it is this old."""
@@ -104,7 +107,7 @@ def to_remove(home: Home, recording_ids: Iterable[str]) -> list[Registration]:
 def remove(
     home: Home, registration: Registration, forget: Callable[[str], None] = lambda _: None
 ) -> None:
-    """Delete a recording and all that came from it, but never its source file.
+    """Delete a recording and all that came from it, but never its source file or corrections.
 
     `forget` gets its id while it is still registered, so that a rerun can finish the job.
     """
@@ -114,8 +117,7 @@ def remove(
         for change in all_changes(home):
             change.forget(recording_id)
         for output in registration.outputs.values():
-            if not registration.superseded_by and _is_output_of(home.root / output, recording_id):
-                (home.root / output).unlink()
+            _delete_output(home, output, recording_id)
         # In an order that an interrupted removal can take up again.
         _withdraw(home, recording_id)
         for part in (folder / "results", folder / "audio", home.answers_dir / recording_id):
@@ -125,10 +127,12 @@ def remove(
             shutil.rmtree(folder)
 
 
-def _is_output_of(path: Path, recording_id: str) -> bool:
-    try:
-        return all(
-            record["recording_id"] == recording_id for record in json.loads(path.read_bytes())
-        )
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
+def _delete_output(home: Home, output: str, recording_id: str) -> None:
+    claim, path = read_claim(home, output), home.root / output
+    if claim is None or claim.recording_id != recording_id:
+        return
+    if path.is_file() and file_sha256(path) == claim.written_sha256:
+        path.unlink()
+    elif path.exists():
+        logger.warning("%s is not as it was written, so it is kept", path)
+    drop_claim(home, output)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sa_pipeline.pipeline.engine import FINAL_ASSET
-from sa_pipeline.schema.fields import OBSERVED_FIELDS
+from sa_pipeline.schema.fields import COMPOSED_FIELDS, OBSERVED_FIELDS
+from sa_pipeline.schema.frames import to_current_layout
+from sa_pipeline.schema.tables import ANNOTATIONS
 from sa_pipeline.store.changes import Change
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.lineage import EXPLAINED_FIELDS
@@ -40,7 +42,14 @@ class Diff:
 
 def diff_of(home: Home, change: Change) -> Diff:
     diff = Diff()
-    columns = ["segment_id", "start_time", "end_time", "classes", *EXPLAINED_FIELDS]
+    columns = [
+        "segment_id",
+        "start_time",
+        "end_time",
+        "classes",
+        "checked_fields",
+        *EXPLAINED_FIELDS,
+    ]
     for earlier in change.earlier_pointers():
         recording_id = earlier.recording_id
         current = read_pointer(home, recording_id)
@@ -51,7 +60,10 @@ def diff_of(home: Home, change: Change) -> Diff:
             diff.segments["compared"] += new.rows
             continue
         before, after = (
-            read_frame(home, recording_id, info).select(columns).to_dicts() for info in (old, new)
+            to_current_layout(ANNOTATIONS, read_frame(home, recording_id, info))
+            .select(columns)
+            .to_dicts()
+            for info in (old, new)
         )
         pairs = list(paired_by_time(before, after))
         diff.segments["compared"] += len(pairs)
@@ -65,7 +77,10 @@ def diff_of(home: Home, change: Change) -> Diff:
 
 
 def _compare(diff: Diff, was: Record, now: Record) -> None:
+    corrected = set(was["checked_fields"]) ^ set(now["checked_fields"])
     for name in EXPLAINED_FIELDS:
+        if name in corrected or (corrected and name in COMPOSED_FIELDS):
+            continue  # a person's doing, not the backfill's
         is_reclassed = name in OBSERVED_FIELDS and was["classes"][name] != now["classes"][name]
         if was[name] == now[name] and not is_reclassed:
             continue

@@ -7,12 +7,12 @@ import duckdb
 
 from sa_pipeline.config.loading import suggestion
 from sa_pipeline.errors import UsageError
-from sa_pipeline.schema.ids import recording_of
-from sa_pipeline.schema.tables import ANNOTATIONS, TABLES
+from sa_pipeline.pipeline.segments import pointer_holding, unknown_segment
+from sa_pipeline.schema.tables import CORRECTIONS, TABLES
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.lineage import EXPLAINED_FIELDS, explanations_query, results_query
-from sa_pipeline.store.pointer import read_pointer, result_path
-from sa_pipeline.store.views import asset_view, files, quoted
+from sa_pipeline.store.pointer import result_path
+from sa_pipeline.store.views import asset_view, empty_view, files, quoted
 
 
 def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
@@ -22,15 +22,11 @@ def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
             f"{field!r} is not one of {', '.join(EXPLAINED_FIELDS)}."
             + suggestion(field, EXPLAINED_FIELDS)
         )
-    missing = UsageError(
-        f"there is no segment {segment_id!r}; ids are in the JSON and in the view `annotations`"
-    )
-    recording_id = recording_of(segment_id)
-    # One reading of the pointer, so that a run under way cannot mix two versions.
-    pointer = read_pointer(home, recording_id) if recording_id else None
-    if not pointer or ANNOTATIONS.name not in pointer.results:
-        raise missing
+    pointer = pointer_holding(home, segment_id)
+    recording_id = pointer.recording_id
     with duckdb.connect() as connection:
+        if CORRECTIONS.name not in pointer.results:  # annotated by a release without them
+            connection.execute(empty_view(CORRECTIONS))
         for asset, info in pointer.results.items():
             path = result_path(home, pointer.recording_id, asset, info.fingerprint)
             connection.execute(
@@ -47,5 +43,5 @@ def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
             [segment_id, field],
         ).fetchall()
     if not rows:
-        raise missing
-    return {"corrections": [], **json.loads(rows[0][0])}
+        raise unknown_segment(segment_id)
+    return json.loads(rows[0][0])

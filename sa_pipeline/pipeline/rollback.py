@@ -7,6 +7,7 @@ from pathlib import Path
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.errors import UsageError
 from sa_pipeline.pipeline.output import write_outputs
+from sa_pipeline.pipeline.recompose import apply_pending
 from sa_pipeline.schema.tables import RECORDINGS
 from sa_pipeline.store.changes import Change, close_change
 from sa_pipeline.store.home import Home
@@ -39,6 +40,7 @@ def roll_back(home: Home, change: Change) -> int:
         home.save_choice(_pinned(Choice.model_validate_json(choices.most_common(1)[0][0])))
     change.delete()
     close_change(home)
+    apply_pending(home)  # corrections made since the backfill stay
     return restored
 
 

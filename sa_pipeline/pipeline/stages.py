@@ -16,6 +16,8 @@ from sa_pipeline.pipeline.adapters import Adapters
 from sa_pipeline.pipeline.backends import WORDING_FILES, may_sample
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.tables import Table
+from sa_pipeline.store.corrections import log_digest
+from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import ResultInfo
 from sa_pipeline.store.registry import Registration
 
@@ -109,10 +111,11 @@ STAGES = (
         _label_language,
         (REVIEW_FILE, *WORDING_FILES),
     ),
+    Stage(tables.CORRECTIONS, 1, ("timelines",)),
     Stage(
         tables.ANNOTATIONS,
-        1,
-        (*_STATE, "contracts", "reviews"),
+        2,
+        (*_STATE, "contracts", "reviews", "corrections"),
         said=_label_language,
         config_files=WORDING_FILES,
     ),
@@ -140,9 +143,12 @@ def recipe_for(
     adapters: Adapters,
     registration: Registration,
     upstream: Mapping[str, ResultInfo] | None,
+    home: Home,
 ) -> Recipe:
     # What is unset is left out, so that a release with a new option makes nothing stale.
     said = stage.said(profile, registration)
+    if stage.table is tables.CORRECTIONS:
+        said["log"] = log_digest(home, registration.recording_id)
     settings = {key: value for key, value in said.items() if value is not None}
     models = {package: _package_version(package) for package in stage.packaged_models}
     files = list(stage.config_files)

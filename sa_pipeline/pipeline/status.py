@@ -79,6 +79,8 @@ def _cause(made: ResultInfo, wanted: Recipe) -> str:
         return f"{made.asset}: this release computes it differently"
     if made.asset == STAGES[0].name:
         return _RENAMED
+    if made.settings.get("log") != wanted.settings.get("log"):
+        return f"{made.asset}: the latest are not applied yet"
     changes = []
     if list(made.models.values()) != list(wanted.models.values()):
         old, new = (

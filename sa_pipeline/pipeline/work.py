@@ -1,6 +1,5 @@
 """Hands each stage's logic the rows, audio and models that it needs."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,6 +12,7 @@ from sa_pipeline.agents.loop import review_labels
 from sa_pipeline.agents.planning import write_contracts
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.audio.decode import store_original
+from sa_pipeline.compose.placement import Placement
 from sa_pipeline.compose.record import compose_annotations
 from sa_pipeline.config.profile import Profile
 from sa_pipeline.errors import RecordingError
@@ -29,7 +29,8 @@ from sa_pipeline.priors.measure import measure_priors
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.contracts import Contract
-from sa_pipeline.schema.fields import LabelLanguage, label_language_for
+from sa_pipeline.schema.corrections import Correction
+from sa_pipeline.schema.fields import LabelLanguage
 from sa_pipeline.schema.labels import Prediction, Review
 from sa_pipeline.schema.priors import Prior
 from sa_pipeline.schema.speech import (
@@ -39,9 +40,11 @@ from sa_pipeline.schema.speech import (
     Segment,
     SegmentClip,
     Transcript,
+    label_language_of,
 )
 from sa_pipeline.schema.state import SegmentState, join_state
 from sa_pipeline.schema.tables import Row, Table
+from sa_pipeline.store.corrections import read_log
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, ResultInfo
 from sa_pipeline.store.registry import Registration
@@ -132,9 +135,17 @@ class Work:
             self.adapters.get("review") if self.profile.review.max_rounds else None,
         )
 
+    def corrections(self) -> list[Correction]:
+        log = read_log(self.home, self._id)
+        rows = Placement(log, self._read(tables.TIMELINES)).rows(self._id)
+        if unplaced := {row.correction_id for row in rows if row.state == "unplaced"}:
+            observe.warn(f"{len(unplaced)} corrections fit no segment: see `correct --list`")
+        return rows
+
     def annotations(self) -> list[Annotation]:
         final = [review for review in self._read(tables.REVIEWS) if review.is_final]
-        return compose_annotations(self._states(), final, self._label_language())
+        corrections = self._read(tables.CORRECTIONS)
+        return compose_annotations(self._states(), final, self._label_language(), corrections)
 
     @property
     def _id(self) -> str:
@@ -171,11 +182,8 @@ class Work:
         return Labeling(self._states(), self._original, labeler, self._label_language())
 
     def _label_language(self) -> LabelLanguage:
-        spoken: Counter[LabelLanguage] = Counter()
-        for segment in self._read(tables.TIMELINES):
-            spoken[label_language_for(segment.language)] += segment.duration_ms
-        usual: LabelLanguage = spoken.most_common(1)[0][0] if spoken else "en"
-        return self.registration.hints.label_language or usual
+        given = self.registration.hints.label_language
+        return given or label_language_of(self._read(tables.TIMELINES))
 
     @property
     def _original(self) -> Audio:

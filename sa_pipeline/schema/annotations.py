@@ -34,7 +34,7 @@ def _defined(name: str) -> Column:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Annotation:
     speaker_id: SpeakerId
-    speaker_name: Annotated[str, Column("The speaker's number and age band, in words.")]
+    speaker_name: Annotated[str, Column("A name given, else the number and age band.")]
     start_time: StartTime
     end_time: EndTime
     language: Language
@@ -75,3 +75,6 @@ class Annotation:
     words: Words
     spoken_text: SpokenText = None
     channel: OwnChannel = None
+    checked_fields: Annotated[
+        tuple[str, ...], Column("Fields that a person corrected or confirmed.")
+    ] = ()

@@ -101,6 +101,7 @@ _FIELDS = (
 
 FIELDS: dict[str, Field] = {field.name: field for field in _FIELDS}
 OBSERVED_FIELDS = tuple(field.name for field in _FIELDS if field.group != "meaning")
+COMPOSED_FIELDS = tuple(field.name for field in _FIELDS if field.group == "meaning")
 SPEAKER_FIELDS = tuple(field.name for field in _FIELDS if field.group == "speaker")
 
 # The first year of each age band after `child`.

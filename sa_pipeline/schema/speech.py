@@ -1,5 +1,7 @@
 """Records of the front end: recordings, turns, segments, clips and transcripts."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -14,7 +16,7 @@ from sa_pipeline.schema.columns import (
     StartTime,
     share,
 )
-from sa_pipeline.schema.fields import LabelLanguage
+from sa_pipeline.schema.fields import LabelLanguage, label_language_for
 
 AudioPath = Annotated[str, Column("The stored audio, relative to the home.")]
 Frames = Annotated[int, Column("The length in samples.", minimum=1)]
@@ -122,6 +124,14 @@ class Segment:
     @property
     def duration_ms(self) -> int:
         return self.end_time - self.start_time
+
+
+def label_language_of(segments: Iterable[Segment]) -> LabelLanguage:
+    """The one that suits most of the speech."""
+    spoken_ms: Counter[LabelLanguage] = Counter()
+    for segment in segments:
+        spoken_ms[label_language_for(segment.language)] += segment.duration_ms
+    return spoken_ms.most_common(1)[0][0] if spoken_ms else "en"
 
 
 @dataclass(frozen=True, slots=True)

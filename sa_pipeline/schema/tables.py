@@ -1,4 +1,4 @@
-"""The ten tables, in the order in which they are made. Each is one asset and one view."""
+"""The tables, in the order in which they are made. Each is one asset and one view."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.columns import Column
 from sa_pipeline.schema.contracts import Contract
+from sa_pipeline.schema.corrections import Correction
 from sa_pipeline.schema.labels import Prediction, Review
 from sa_pipeline.schema.priors import Prior
 from sa_pipeline.schema.speech import EnhancedAudio, Recording, Segment, SegmentClip, Transcript
@@ -104,6 +105,12 @@ REVIEWS = Table(
     ("segment_id", "field", "round"),
     "Review agent. One row a segment, field and round: the label, the verdict and its reason.",
 )
+CORRECTIONS = Table(
+    "corrections",
+    Correction,
+    ("correction_id", "field", "segment_id"),
+    "One row for each field that a person corrected or confirmed, and segment that it falls on.",
+)
 ANNOTATIONS = Table(
     "annotations",
     Annotation,
@@ -115,6 +122,6 @@ TABLES: dict[str, Table[Any]] = {
     table.name: table
     for table in (
         *(RECORDINGS, ENHANCED_AUDIO, TIMELINES, SEGMENT_CLIPS, TRANSCRIPTS),
-        *(PRIORS, CONTRACTS, PREDICTIONS, REVIEWS, ANNOTATIONS),
+        *(PRIORS, CONTRACTS, PREDICTIONS, REVIEWS, CORRECTIONS, ANNOTATIONS),
     )
 }

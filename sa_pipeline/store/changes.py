@@ -41,6 +41,11 @@ def last_change(home: Home) -> Change | None:
     return next((c for c in reversed(all_changes(home)) if any(c.folder.glob("*.json"))), None)
 
 
+def kept_pointers(home: Home, recording_id: str) -> list[Pointer]:
+    paths = (change.folder / f"{recording_id}.json" for change in all_changes(home))
+    return [Pointer.model_validate_json(path.read_bytes()) for path in paths if path.exists()]
+
+
 def keep_earlier(home: Home, pointer: Pointer, setup: str) -> None:
     """Keep a pointer that is about to be replaced.
 

@@ -34,3 +34,7 @@ def take_claim(home: Home, output: str, recording_id: str) -> None:
     earlier = read_claim(home, output)
     written = earlier.written_sha256 if earlier else None
     write_claim(home, output, Claim(recording_id=recording_id, written_sha256=written))
+
+
+def drop_claim(home: Home, output: str) -> None:
+    _path(home, output).unlink(missing_ok=True)

@@ -2,11 +2,10 @@
 
 import json
 
-from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.schema.corrections import CHECKABLE_FIELDS
 from sa_pipeline.schema.tables import PRIORS, REVIEWS
 
-TIMELINE_FIELDS = ("text", "speaker_id")
-EXPLAINED_FIELDS = (*FIELDS, *TIMELINE_FIELDS)
+EXPLAINED_FIELDS = CHECKABLE_FIELDS
 
 
 _RESULT = """STRUCT(
@@ -82,6 +81,13 @@ _TEXT_EVIDENCE = _struct(
 )
 _SPEAKER_EVIDENCE = _struct("l", ["speaker_purity", "overlap_ratio"])
 _CONTRACT = _struct("c", ["target", "evidence", "weak_evidence", "scope", "on_conflict", "notes"])
+_CORRECTION = _struct(
+    "k",
+    [
+        *("correction_id", "action", "value", "classes", "previous_value"),
+        *("is_whole_speaker", "state", "reason", "created_at"),
+    ],
+)
 
 
 def explanations_query() -> str:
@@ -97,11 +103,16 @@ def explanations_query() -> str:
             SELECT recording_id, segment_id, field,
                    list({_struct("r", judged)} ORDER BY r.round) AS rounds
             FROM {_narrowed("reviews")} AS r GROUP BY ALL
+        ), checks AS (
+            SELECT recording_id, segment_id, field,
+                   list({_CORRECTION} ORDER BY length(correction_id), correction_id) AS corrections
+            FROM {_narrowed("corrections")} AS k GROUP BY ALL
         ), makers AS (
             SELECT recording_id,
                    map_from_entries(list((asset, models) ORDER BY created_at)
                                     FILTER (cardinality(models) > 0)) AS models,
-                   any_value(run_id) FILTER (asset = 'annotations') AS run_id,
+                   coalesce(any_value(run_id) FILTER (asset = 'annotations'),
+                            any_value(run_id) FILTER (asset = 'reviews')) AS run_id,
                    bool_or(is_outdated) AS is_outdated
             FROM results GROUP BY ALL
         ), labels AS (SELECT *, unnest([{fields}]) AS field FROM {_narrowed("annotations")})
@@ -118,7 +129,8 @@ def explanations_query() -> str:
                END AS evidence,
                CASE WHEN c.field IS NOT NULL THEN {_CONTRACT} END AS contract,
                coalesce(rounds.rounds, []) AS rounds,
-               makers.run_id, makers.is_outdated
+               makers.run_id, makers.is_outdated,
+               coalesce(checks.corrections, []) AS corrections
         FROM labels AS a
         JOIN {_with_id_end("recordings")} AS s ON s.recording_id = a.recording_id
             AND s.recording_id <= a.segment_id AND s.id_end >= a.segment_id
@@ -128,4 +140,5 @@ def explanations_query() -> str:
         LEFT JOIN {_narrowed("priors")} AS p ON {_same_segment("p")}
         LEFT JOIN {_narrowed("contracts")} AS c ON {_same_segment("c")}
             AND c.field = a.field
+        LEFT JOIN checks ON {_same_segment("checks")} AND checks.field = a.field
         LEFT JOIN rounds ON {_same_segment("rounds")} AND rounds.field = a.field"""

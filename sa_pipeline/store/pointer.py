@@ -55,13 +55,17 @@ class Pointer(BaseModel, frozen=True):
     """The name of those models and settings, which an evaluation calls its model version."""
 
     @property
+    def outdated(self) -> list[str]:
+        """The results that were made from inputs that are no longer the current ones."""
+        return [
+            asset
+            for asset, info in self.results.items()
+            if any(self.results[name].content_hash != made for name, made in info.inputs.items())
+        ]
+
+    @property
     def is_mixed(self) -> bool:
-        """Whether some result was made from inputs that are no longer the current ones."""
-        return any(
-            self.results[upstream].content_hash != content_hash
-            for info in self.results.values()
-            for upstream, content_hash in info.inputs.items()
-        )
+        return bool(self.outdated)
 
 
 def result_path(home: Home, recording_id: str, asset: str, fingerprint: str) -> Path:

@@ -75,6 +75,11 @@ class Registry:
         found = (self.get(name) for name in self._folder_names() if self.has(name))
         return [each for each in found if with_superseded or each.superseded_by is None]
 
+    def with_hash(self, digits: str) -> Registration | None:
+        """The recording whose id ends in these digits of its hash."""
+        recording_id = self._id_of(digits)
+        return self.get(recording_id) if recording_id and self.has(recording_id) else None
+
     def has_seen(self, source: Path, state: FileState) -> bool:
         """True even after its recording was removed, so that an inbox does not bring it back."""
         sighting = self._sighting(source)

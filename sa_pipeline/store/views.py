@@ -46,6 +46,11 @@ def asset_view(table: Table[Any], paths: str, recording_id: str | None = None) -
     )
 
 
+def empty_view(table: Table[Any]) -> str:
+    nulls = ", ".join(f'NULL::{_column_type(c)} AS "{c.name}"' for c in table.columns)
+    return f"CREATE VIEW {table.name} AS SELECT {nulls} LIMIT 0"
+
+
 def _column_type(column: TableColumn) -> str:
     return _struct(column.about.keys) if column.about.keys else _type(column.python_type)
 

@@ -31,11 +31,11 @@ def materializations(result):
     return {event.asset_key.to_user_string(): event.materialization for event in events}
 
 
-def test_the_ten_asset_keys_are_described_partitioned_and_checked():
+def test_the_asset_keys_are_described_partitioned_and_checked():
     graph = defs.resolve_asset_graph()
     assert list(TABLES) == [
         *("recordings", "enhanced_audio", "timelines", "segment_clips", "transcripts"),
-        *("priors", "contracts", "predictions", "reviews", "annotations"),
+        *("priors", "contracts", "predictions", "reviews", "corrections", "annotations"),
     ]
     for name in TABLES:
         node = graph.get(dg.AssetKey(name))
@@ -49,7 +49,7 @@ def test_a_run_reports_each_asset_and_check_for_its_partition(home, recording_id
     made = materializations(result)
     assert result.success and list(made) == list(TABLES)
     checks = {(c.partition, c.passed) for c in result.get_asset_check_evaluations()}
-    assert checks == {(recording_id, True)} and len(result.get_asset_check_evaluations()) == 10
+    assert checks == {(recording_id, True)} and len(result.get_asset_check_evaluations()) == 11
     metadata = made["timelines"].metadata
     assert metadata["speakers"].value == 2
     assert "data:image/png;base64," in metadata["timeline"].value

@@ -37,7 +37,7 @@ def test_bad_files_fail_alone_and_a_second_run_redoes_nothing_else(cli, sql, hom
     assert "2 already up to date" in cli("annotate", folder, status=1).stderr
     assert sql("SELECT * FROM results ORDER BY ALL") == made
     assert outputs[0].exists()
-    for name in TABLES:
+    for name in TABLES.keys() - {"corrections"}:
         assert {row["recording_id"] for row in sql(f"SELECT recording_id FROM {name}")} == good
 
 

@@ -57,9 +57,9 @@ def test_an_upgrade_from_dry_run_to_rollback_and_prune(cli, ask, sql, ids, home)
     assert ask("backfill", *MALE)["recomputed"] == {}
 
     results = home.recording_dir(ids[0]) / "results"
-    assert len(list(results.iterdir())) == 13
+    assert len(list(results.iterdir())) == 14
     cli("prune")
-    assert len(list(results.iterdir())) == 10 and states(ask) == ["done", "done"]
+    assert len(list(results.iterdir())) == 11 and states(ask) == ["done", "done"]
     cli("rollback", status=2)
 
 

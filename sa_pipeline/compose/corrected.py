@@ -1,0 +1,177 @@
+"""Lays the applied corrections over the models' results, with all that follows from them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from rapidfuzz.distance import Hamming, Levenshtein
+
+from sa_pipeline.agents import context, scales
+from sa_pipeline.agents.cpu_labeler.prosody import MIN_VOICED_RATIO
+from sa_pipeline.config.policy import planning_policy
+from sa_pipeline.config.wording import class_words, emotion_words
+from sa_pipeline.frontend.spoken import spoken_text
+from sa_pipeline.priors.syllables import count_syllables
+from sa_pipeline.schema.corrections import Correction
+from sa_pipeline.schema.fields import OBSERVED_FIELDS, SPEAKER_FIELDS, LabelLanguage
+from sa_pipeline.schema.labels import Label, Review
+from sa_pipeline.schema.speech import Transcript, Word
+from sa_pipeline.schema.state import SegmentState
+
+Corrections = Mapping[str, Correction]
+"""One segment's, by field."""
+Reviews = dict[str, Review]
+
+
+def applied_by_segment(rows: Sequence[Correction]) -> defaultdict[str, dict[str, Correction]]:
+    applied: defaultdict[str, dict[str, Correction]] = defaultdict(dict)
+    for row in rows:
+        if row.state == "applied" and row.segment_id:
+            applied[row.segment_id][row.field] = row
+    return applied
+
+
+def corrected_states(
+    states: Sequence[SegmentState], corrections: Mapping[str, Corrections]
+) -> list[SegmentState]:
+    """With the corrected speakers and texts, which the kept context then tells of too."""
+    changed = [_corrected_state(state, corrections[state.segment_id]) for state in states]
+    if all(new is old for new, old in zip(changed, states, strict=True)):
+        return changed
+    policy = planning_policy()
+    summary = context.recording_summary(changed, None, None, policy)
+    for index, state in enumerate(changed):
+        contract = state.contracts["contextual_inference"]
+        if contract.neighbours is not None:
+            contract = replace(contract, neighbours=context.neighbours_of(changed, index, policy))
+        if kept := contract.recording_summary:
+            told = replace(summary, source_kind=kept.source_kind, topic=kept.topic)
+            contract = replace(contract, recording_summary=told)
+        changed[index] = replace(state, contracts=state.contracts | {contract.field: contract})
+    return changed
+
+
+def _corrected_state(state: SegmentState, corrections: Corrections) -> SegmentState:
+    if (speaker := corrections.get("speaker_id")) and speaker.value:
+        state = replace(state, segment=replace(state.segment, speaker_id=speaker.value))
+    if text := corrections.get("text"):
+        state = _with_text(state, text.value or "")
+    return state
+
+
+def _with_text(state: SegmentState, text: str) -> SegmentState:
+    old, language, statistics = state.transcript, state.segment.language, state.prior.statistics
+    transcript = replace(old, text_confidence=1.0)
+    if text != old.text:
+        spoken = spoken_text(text, language)
+        transcript = replace(transcript, text=text, spoken_text=spoken, words=_respelled(old, text))
+        was, now = (count_syllables(t.spoken_text or t.text, language) for t in (old, transcript))
+        rate = statistics.syllables_per_second
+        rate = round(rate * now / was, 2) if rate and was and now else None
+        statistics = replace(statistics, syllables_per_second=rate)
+    return replace(state, transcript=transcript, prior=replace(state.prior, statistics=statistics))
+
+
+def _respelled(old: Transcript, text: str) -> tuple[Word, ...]:
+    """Word times survive where characters were only exchanged, as for a homophone."""
+    joined = "".join(word.text for word in old.words)
+    if joined.strip() != old.text or len(text) != len(old.text):
+        return ()
+    if Hamming.distance(text, old.text) > min(Levenshtein.distance(text, old.text), len(text) / 2):
+        return ()
+    respelled = joined.replace(old.text, text)
+    ends = accumulate(len(word.text) for word in old.words)
+    return tuple(
+        replace(word, text=respelled[end - len(word.text) : end])
+        for word, end in zip(old.words, ends, strict=True)
+    )
+
+
+def corrected_reviews(
+    before: Sequence[SegmentState],
+    after: Sequence[SegmentState],
+    reviews: Mapping[str, Reviews],
+    corrections: Mapping[str, Corrections],
+    language: LabelLanguage,
+) -> dict[str, Reviews]:
+    """Each segment's final labels, from its state without and with the corrections."""
+    usual = _usual_traits(before, reviews)
+    result = dict(reviews)
+    for old, new in zip(before, after, strict=True):
+        if not (own := corrections[new.segment_id]):
+            continue
+        found = {field: review.label for field, review in reviews[new.segment_id].items()}
+        labels = {f: _label(own[f], language) for f in OBSERVED_FIELDS if f in own}
+        if old.segment.speaker_id != new.segment.speaker_id:
+            is_merge = own["speaker_id"].is_whole_speaker
+            labels = _traits_after_move(found, usual[new.segment.speaker_id], is_merge) | labels
+        labels = _measured_again(old, new, found, found | labels, language) | labels
+        result[new.segment_id] = reviews[new.segment_id] | {
+            field: replace(reviews[new.segment_id][field], label=label, verdict="accepted")
+            for field, label in labels.items()
+        }
+    return result
+
+
+def _label(row: Correction, language: LabelLanguage) -> Label:
+    value = row.value
+    if row.classes is not None and row.language not in (None, language):
+        value = class_words(row.field, row.classes, language)
+        if row.field == "emotion":
+            value = emotion_words(row.classes[0], row.intensity, language)
+    return Label(value, row.classes, None if value is None else 1.0, "", row.intensity)
+
+
+def _usual_traits(
+    states: Sequence[SegmentState], reviews: Mapping[str, Reviews]
+) -> defaultdict[str, dict[str, Label]]:
+    """By speaker and field: a label of the class that most of their segments have."""
+    heard: defaultdict[tuple[str, str], list[Label]] = defaultdict(list)
+    for state in states:
+        for field in SPEAKER_FIELDS:
+            review = reviews[state.segment_id][field]
+            if review.label.classes and review.verdict != "disputed":
+                heard[state.segment.speaker_id, field].append(review.label)
+    usual: defaultdict[str, dict[str, Label]] = defaultdict(dict)
+    for (speaker_id, field), labels in heard.items():
+        ((classes, _),) = Counter(label.classes for label in labels).most_common(1)
+        usual[speaker_id][field] = next(label for label in labels if label.classes == classes)
+    return usual
+
+
+def _traits_after_move(
+    found: Mapping[str, Label], usual: Mapping[str, Label], is_merge: bool
+) -> dict[str, Label]:
+    """A stray segment was labelled after the wrong speaker. In a merge, either may be wrong."""
+    return {
+        field: Label.unknown("") if is_merge else label
+        for field, label in usual.items()
+        if found[field].classes != label.classes and field != "accent"  # it names the language
+    }
+
+
+def _measured_again(
+    old: SegmentState,
+    new: SegmentState,
+    found: Mapping[str, Label],
+    final: Mapping[str, Label],
+    language: LabelLanguage,
+) -> dict[str, Label]:
+    """Pitch is graded for the gender, and speed is counted in the text."""
+    was, now, spoken = old.prior.statistics, new.prior.statistics, new.segment.language
+    classes = {}
+    if found["gender"].classes != final["gender"].classes:
+        is_voiced = (now.voiced_ratio or 0) >= MIN_VOICED_RATIO
+        pitch_hz = now.pitch_hz if is_voiced else None
+        classes["pitch"] = scales.pitch_class(pitch_hz, final["gender"].only_class)
+    speeds = [scales.speed_class(each.syllables_per_second, spoken) for each in (was, now)]
+    if speeds[0] != speeds[1] and found["speed"].classes:
+        classes["speed"] = speeds[1]
+    return {
+        field: Label(class_words(field, [name], language), (name,), None, "")
+        if name
+        else Label.unknown("")
+        for field, name in classes.items()
+        if name != found[field].only_class
+    }

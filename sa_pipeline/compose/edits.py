@@ -1,0 +1,112 @@
+"""Reads the value that a user typed for a field."""
+
+import re
+import unicodedata
+from difflib import get_close_matches
+from functools import cache
+from typing import cast, get_args
+
+from sa_pipeline.config.wording import (
+    UNKNOWN,
+    Wording,
+    class_words,
+    classes_named,
+    emotion_words,
+    load_wording,
+)
+from sa_pipeline.errors import UsageError
+from sa_pipeline.schema.corrections import NO, YES, Edit
+from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS, Intensity, LabelLanguage
+
+MAX_CHARACTERS = 5_000
+MAX_NAME_CHARACTERS = 80
+TYPO_SIMILARITY = 0.75
+
+_CLOSED_FIELDS = ("gender", "age")
+_READ_FROM_PROSE = (*_CLOSED_FIELDS, "pitch", "speed")
+_UNKNOWN_WORDS = (UNKNOWN, "null", "未知")
+_ANSWERS = dict.fromkeys((YES, "true", "1", "是"), YES) | dict.fromkeys(
+    (NO, "false", "0", "否"), NO
+)
+_ITEM_BREAK = re.compile(r"\s*(?:[,;、]|\band\b|和)\s*")
+_WITH_INTENSITY = re.compile(r"(.+?)\s*[(,:]\s*(.+?)\s*\)?")
+
+
+def read_edit(field: str, typed: str, language: LabelLanguage) -> Edit:
+    """A class's name, or its words in either language, sets both class and words."""
+    words = " ".join(typed.split())
+    limit = MAX_NAME_CHARACTERS if field.startswith("speaker_") else MAX_CHARACTERS
+    if len(words) > limit:
+        raise UsageError(f"{field} takes at most {limit} characters, and this has {len(words)}")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in words):
+        raise UsageError(f"the value for {field} holds a character that is not text")
+    if field == "text":
+        return Edit(field, words)
+    if not words:
+        hint = f": say `{UNKNOWN}` to clear it" if field in FIELDS else ""
+        raise UsageError(f"the value for {field} is empty{hint}")
+    if field == "rejected":
+        if _key(words) not in _ANSWERS:
+            raise UsageError(f"rejected is `{YES}` or `{NO}`, not {words!r}")
+        return Edit(field, _ANSWERS[_key(words)])
+    if field in FIELDS and _key(words) in _UNKNOWN_WORDS:
+        return Edit(field, None)
+    return _label(field, words, language) if field in OBSERVED_FIELDS else Edit(field, words)
+
+
+def _label(field: str, words: str, language: LabelLanguage) -> Edit:
+    key, names = _key(words), _names(field)
+    intensity = None
+    graded = _WITH_INTENSITY.fullmatch(key) if field == "emotion" else None
+    if graded and graded[1] in names and graded[2] in _intensities():
+        key, intensity = graded[1], _intensities()[graded[2]]
+    items = _ITEM_BREAK.split(key) if FIELDS[field].is_list else [key]
+    is_none = FIELDS[field].is_list and key in (_key(each.none) for each in _wordings())
+    if is_none or all(item in names for item in items):
+        classes = () if is_none else tuple(dict.fromkeys(names[item] for item in items))
+        value = class_words(field, classes, language)
+        if field == "emotion":
+            value = emotion_words(classes[0], intensity, language)
+        return Edit(field, value, classes, intensity, language)
+
+    named = classes_named(field, words) if field in _READ_FROM_PROSE else ()
+    choices = f"its classes are {', '.join(FIELDS[field].classes)}"
+    if field in _CLOSED_FIELDS:
+        if len(named) != 1:
+            raise UsageError(f"{words!r} is no {field}: {choices}, or say `{UNKNOWN}`")
+        return Edit(field, class_words(field, named, language), named, None, language)
+    for item in items:
+        close = get_close_matches(item, list(map(_key, FIELDS[field].classes)), 1, TYPO_SIMILARITY)
+        if close and item not in names and len(named) != 1:
+            raise UsageError(
+                f"{item!r} is no {field}: {choices}. Did you mean {names[close[0]]!r}?"
+            )
+    return Edit(field, words, named if len(named) == 1 else None)
+
+
+def _key(words: str) -> str:
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", words).casefold())
+
+
+def _wordings() -> list[Wording]:
+    return [load_wording(language) for language in get_args(LabelLanguage)]
+
+
+@cache
+def _names(field: str) -> dict[str, str]:
+    return {
+        _key(words): name
+        for wording in _wordings()
+        for name, each in wording.classes[field].items()
+        for words in (name, each.label)
+    }
+
+
+@cache
+def _intensities() -> dict[str, Intensity]:
+    return {
+        _key(words): cast(Intensity, name)
+        for wording in _wordings()
+        for name, label in wording.intensities.items()
+        for words in (name, label)
+    }

@@ -1,0 +1,169 @@
+"""Replays the log of corrections on a timeline. Every edit that was ever made gets a row."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from sa_pipeline.compose.spans import Timeline, span_of
+from sa_pipeline.schema.corrections import YES, Correction, Edit, LogEntry, SpeakerReference, State
+from sa_pipeline.schema.speech import Segment
+
+ANCHORS_PER_SPEAKER = 12
+_TIED_TO_THE_WORDS = ("text", "paralinguistic", "caption", "contextual_inference")
+"""These are not true of a part of their segment, nor of more than it."""
+
+
+@dataclass(eq=False)
+class _Placed:
+    entry: LogEntry
+    edit: Edit
+    value: str | None
+    segments: list[Segment] = field(default_factory=list)
+    speaker_id: str | None = None
+    """Set if it holds for whichever segments this speaker has in the end."""
+    state: State = "applied"
+    reason: str | None = None
+
+
+class Placement:
+    def __init__(self, log: Sequence[LogEntry], segments: Sequence[Segment]) -> None:
+        self.timeline = Timeline(segments)
+        self.speaker_of = {segment.segment_id: segment.speaker_id for segment in segments}
+        """With reassignments and merges."""
+        self._found_speakers = set(self.speaker_of.values())
+        self._placed: list[_Placed] = []
+        undone_by = {entry.undoes: entry.correction_id for entry in log if entry.undoes}
+        for entry in log:
+            for edit in entry.edits:
+                self._place(_Placed(entry, edit, edit.value), undone_by.get(entry.correction_id))
+
+    def rows(self, recording_id: str) -> list[Correction]:
+        """In the log's order. Of two edits of one segment and field, the later wins."""
+        landings = [(each, self._segments_of(each)) for each in self._placed]
+        winners = {
+            (segment.segment_id, each.edit.field): each
+            for each, segments in landings
+            if each.state == "applied"
+            for segment in segments
+        }
+        return [
+            row for each, found in landings for row in _rows(recording_id, each, found, winners)
+        ]
+
+    def segments_of(self, speaker_id: str) -> list[Segment]:
+        return [s for s in self.timeline.segments if self.speaker_of[s.segment_id] == speaker_id]
+
+    def reference_to(self, speaker_id: str) -> SpeakerReference:
+        # The models' own segments, which no later undo can take from the speaker.
+        own = [each for each in self.timeline.segments if each.speaker_id == speaker_id]
+        own.sort(key=lambda segment: segment.duration_ms, reverse=True)
+        return SpeakerReference(speaker_id, tuple(map(span_of, own[:ANCHORS_PER_SPEAKER])))
+
+    def _segments_of(self, placed: _Placed) -> list[Segment]:
+        return self.segments_of(placed.speaker_id) if placed.speaker_id else placed.segments
+
+    def _place(self, placed: _Placed, undone_by: str | None) -> None:
+        entry = placed.entry
+        self._placed.append(placed)
+        if undone_by:
+            placed.state, placed.reason = "undone", f"undone by {undone_by}"
+            placed.segments = self._landing(entry, placed.edit)
+            return
+        problem = (
+            self._on_speaker(placed, entry.speaker) if entry.speaker else self._on_span(placed)
+        )
+        if problem:
+            placed.state, placed.reason, placed.segments = "unplaced", problem, []
+
+    def _on_span(self, placed: _Placed) -> str | None:
+        placed.segments = self._landing(placed.entry, placed.edit)
+        if not placed.segments:
+            is_tied = placed.edit.field in _TIED_TO_THE_WORDS
+            return "no segment holds " + ("just its words" if is_tied else "just that stretch")
+        return self._reassign(placed) if placed.edit.field == "speaker_id" else None
+
+    def _landing(self, entry: LogEntry, edit: Edit) -> list[Segment]:
+        same = self.timeline.by_id.get(entry.segment_id)
+        if same and span_of(same) == entry.span:
+            return [same]
+        if edit.field in _TIED_TO_THE_WORDS:
+            return self.timeline.with_same_words(entry.span)
+        if (edit.field, edit.value) == ("rejected", YES):
+            return self.timeline.touching(entry.span)
+        return self.timeline.within(entry.span)
+
+    def _on_speaker(self, placed: _Placed, speaker: SpeakerReference) -> str | None:
+        speaker_id = self._resolved(speaker)
+        if speaker_id is None:
+            return f"the timeline divides {speaker.speaker_id} among several speakers"
+        own, target = self.segments_of(speaker_id), placed.entry.target
+        is_merged_already = target is not None and self._resolved(target) == speaker_id
+        if not (is_merged_already or self.timeline.lie_in(own, placed.entry.speaker_spans)):
+            return f"the timeline joins {speaker.speaker_id} with another speaker"
+        if placed.edit.field != "speaker_id":
+            placed.speaker_id = speaker_id
+            return None
+        placed.segments = own
+        problem = self._reassign(placed)
+        if not problem and placed.value and placed.value != speaker_id:
+            self._merge(speaker_id, placed.value)
+        return problem
+
+    def _reassign(self, placed: _Placed) -> str | None:
+        target = placed.entry.target
+        if not (speaker_id := target and self._resolved(target)):
+            return f"the timeline divides {placed.value} among several speakers"
+        placed.value = speaker_id
+        self.speaker_of |= {segment.segment_id: speaker_id for segment in placed.segments}
+        return None
+
+    def _merge(self, source: str, target: str) -> None:
+        """What was said of the source goes along, unless the target has its own."""
+        known = {each.edit.field for each in self._placed if each.speaker_id == target}
+        for each in self._placed:
+            if each.speaker_id == source:
+                each.speaker_id = target
+                if each.edit.field in known:
+                    each.state, each.reason = "replaced", f"its speaker was merged into {target}"
+
+    def _resolved(self, reference: SpeakerReference) -> str | None:
+        speaker_id: str | None = reference.speaker_id
+        if reference.anchors:
+            speaker_id = self.timeline.speaker_at(reference.anchors)
+        elif speaker_id in self._found_speakers:  # a new timeline has given the id to someone
+            speaker_id = f"{speaker_id}_added"
+        return speaker_id
+
+
+def _rows(
+    recording_id: str,
+    placed: _Placed,
+    segments: Sequence[Segment],
+    winners: dict[tuple[str, str], _Placed],
+) -> Iterator[Correction]:
+    entry, edit = placed.entry, placed.edit
+    for segment_id in [segment.segment_id for segment in segments] or [None]:
+        state, reason = placed.state, placed.reason
+        if state == "applied" and segment_id is None:
+            state, reason = "unplaced", "its speaker has no segment left"
+        elif state == "applied" and segment_id:
+            winner = winners[segment_id, edit.field]
+            if winner is not placed:
+                state, reason = "replaced", f"replaced by {winner.entry.correction_id}"
+        yield Correction(
+            recording_id=recording_id,
+            segment_id=segment_id,
+            correction_id=entry.correction_id,
+            field=edit.field,
+            action="confirm" if entry.action == "confirm" else "correct",
+            value=placed.value,
+            classes=edit.classes,
+            intensity=edit.intensity,
+            language=edit.language,
+            previous_value=edit.previous_value,
+            start_time=entry.span.start_time,
+            end_time=entry.span.end_time,
+            is_whole_speaker=entry.speaker is not None,
+            state=state,
+            reason=reason,
+            created_at=entry.created_at,
+        )

@@ -1,0 +1,98 @@
+"""Finds, on a new timeline, the segments and speakers that an old one's spans meant."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from sa_pipeline.schema.corrections import Span
+from sa_pipeline.schema.speech import Segment
+
+MIN_SHARED = 0.5
+MIN_SPEAKER_SHARE = 0.7
+MAX_EDGE_SHIFT_MS = 500
+"""For segments without word times: how far an edge may move and still hold the same words."""
+
+
+def span_of(segment: Segment) -> Span:
+    return Span(segment.start_time, segment.end_time, segment.channel)
+
+
+class Timeline:
+    def __init__(self, segments: Sequence[Segment]) -> None:
+        self.segments = sorted(segments, key=lambda segment: segment.start_time)
+        self.by_id = {segment.segment_id: segment for segment in segments}
+        self._starts = [segment.start_time for segment in self.segments]
+        self._longest_ms = max((segment.duration_ms for segment in segments), default=0)
+
+    def overlapping(self, span: Span) -> Iterator[tuple[Segment, int]]:
+        """With the milliseconds that each shares."""
+        first = bisect_left(self._starts, span.start_time - self._longest_ms)
+        for segment in self.segments[first : bisect_left(self._starts, span.end_time)]:
+            start = max(segment.start_time, span.start_time)
+            shared_ms = min(segment.end_time, span.end_time) - start
+            is_on_other_channel = len({segment.channel, span.channel} - {None}) > 1
+            if shared_ms > 0 and not is_on_other_channel:
+                yield segment, shared_ms
+
+    def touching(self, span: Span) -> list[Segment]:
+        """Those that hold most of the span, or lie mostly in it."""
+        return [
+            segment
+            for segment, shared_ms in self.overlapping(span)
+            if shared_ms >= MIN_SHARED * min(segment.duration_ms, span.duration_ms)
+        ]
+
+    def within(self, span: Span) -> list[Segment]:
+        """One speaker's segments that lie mostly in the span, if together they fill most of it."""
+        inside = [(s, ms) for s, ms in self.overlapping(span) if ms > MIN_SHARED * s.duration_ms]
+        speaker_id, shared_ms = _main_speaker(inside)
+        if shared_ms < MIN_SHARED * span.duration_ms:
+            return []
+        return [segment for segment, _ in inside if segment.speaker_id == speaker_id]
+
+    def with_same_words(self, span: Span) -> list[Segment]:
+        """The one segment that neither gained nor lost a word against the span, if there is one."""
+        found = self.within(span)
+        if len(found) != 1:
+            return []
+        (segment,) = found
+        if not segment.words:
+            shifts = segment.start_time - span.start_time, segment.end_time - span.end_time
+            return found if max(map(abs, shifts)) <= MAX_EDGE_SHIFT_MS else []
+        # Another voice talking over this segment takes no word from it.
+        others = [
+            other
+            for other, _ in self.overlapping(span)
+            if other.start_time < segment.start_time or other.end_time > segment.end_time
+        ]
+        has_lost = any(any(_words_inside(other, span)) for other in others)
+        return found if all(_words_inside(segment, span)) and not has_lost else []
+
+    def speaker_at(self, anchors: Sequence[Span]) -> str | None:
+        """Who speaks in nearly all of them, if anyone does."""
+        best = [
+            max(found, key=lambda each: (each[1], -each[0].duration_ms))
+            for found in (list(self.overlapping(anchor)) for anchor in anchors)
+            if found
+        ]
+        speaker_id, shared_ms = _main_speaker(best)
+        return speaker_id if shared_ms >= MIN_SPEAKER_SHARE * sum(ms for _, ms in best) else None
+
+    def lie_in(self, segments: Sequence[Segment], spans: Sequence[Span]) -> bool:
+        wanted = {segment.segment_id for segment in segments}
+        shared_ms = sum(
+            ms for span in spans for each, ms in self.overlapping(span) if each.segment_id in wanted
+        )
+        return shared_ms >= MIN_SPEAKER_SHARE * sum(segment.duration_ms for segment in segments)
+
+
+def _main_speaker(shares: Iterable[tuple[Segment, int]]) -> tuple[str | None, int]:
+    heard_ms: Counter[str] = Counter()
+    for segment, shared_ms in shares:
+        heard_ms[segment.speaker_id] += shared_ms
+    return heard_ms.most_common(1)[0] if heard_ms else (None, 0)
+
+
+def _words_inside(segment: Segment, span: Span) -> Iterator[bool]:
+    for word in segment.words:
+        yield span.start_time <= (word.start_time + word.end_time) / 2 <= span.end_time

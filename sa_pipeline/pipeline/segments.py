@@ -1,0 +1,22 @@
+"""Finds the recording that a segment's id names."""
+
+from sa_pipeline.errors import UsageError
+from sa_pipeline.schema.ids import recording_of
+from sa_pipeline.schema.tables import ANNOTATIONS
+from sa_pipeline.store.home import Home
+from sa_pipeline.store.pointer import Pointer, read_pointer
+
+
+def unknown_segment(segment_id: str) -> UsageError:
+    return UsageError(
+        f"there is no segment {segment_id!r}; ids are in the JSON and in the view `annotations`"
+    )
+
+
+def pointer_holding(home: Home, segment_id: str) -> Pointer:
+    """Read it once and keep to it, so that a run under way cannot mix two versions."""
+    recording_id = recording_of(segment_id)
+    pointer = read_pointer(home, recording_id) if recording_id else None
+    if not pointer or ANNOTATIONS.name not in pointer.results:
+        raise unknown_segment(segment_id)
+    return pointer

@@ -1,0 +1,89 @@
+"""What people corrected: the entries of the log, and the rows that place them on a timeline."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from sa_pipeline.schema.columns import Column, RecordingId
+from sa_pipeline.schema.fields import FIELDS, SPEAKER_FIELDS, Intensity, LabelLanguage
+from sa_pipeline.schema.ids import SEGMENT_ID_PATTERN
+
+CHECKABLE_FIELDS = (*FIELDS, "text", "speaker_id")
+CORRECTABLE_FIELDS = (*CHECKABLE_FIELDS, "speaker_name", "rejected")
+WHOLE_SPEAKER_FIELDS = (*SPEAKER_FIELDS, "speaker_id", "speaker_name")
+YES, NO = "yes", "no"
+"""The values of `rejected`."""
+
+State = Literal["applied", "replaced", "undone", "unplaced", "pending"]
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start_time: int
+    end_time: int
+    channel: int | None = None
+
+    @property
+    def duration_ms(self) -> int:
+        return self.end_time - self.start_time
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    field: str
+    value: str | None
+    classes: tuple[str, ...] | None = None
+    intensity: Intensity | None = None
+    language: LabelLanguage | None = None
+    """That of a label's words."""
+    previous_value: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SpeakerReference:
+    """A new timeline numbers its speakers afresh, so a speaker is known by where they spoke."""
+
+    speaker_id: str
+    anchors: tuple[Span, ...] = ()
+    """A few of their segments; none for a speaker whom the user added."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LogEntry:
+    """One action of a user's. This is a stored format: add only attributes with defaults."""
+
+    correction_id: str
+    created_at: str
+    action: Literal["correct", "confirm", "undo"]
+    segment_id: str
+    span: Span
+    edits: tuple[Edit, ...] = ()
+    speaker: SpeakerReference | None = None
+    """Set if the edits hold for this whole speaker."""
+    speaker_spans: tuple[Span, ...] = ()
+    """All of that speaker's segments at the time."""
+    target: SpeakerReference | None = None
+    """The speaker whom an edit of `speaker_id` names."""
+    undoes: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Correction:
+    recording_id: RecordingId
+    segment_id: Annotated[
+        str | None,
+        Column("The segment that it falls on; null if none.", pattern=SEGMENT_ID_PATTERN),
+    ]
+    correction_id: Annotated[str, Column("The entry in the log, by which it is undone.")]
+    field: Annotated[str, Column("What was corrected.", one_of=CORRECTABLE_FIELDS)]
+    action: Annotated[Literal["correct", "confirm"], Column("A new value, or the old one upheld.")]
+    value: Annotated[str | None, Column("The value in words; null means unknown.")]
+    classes: Annotated[tuple[str, ...] | None, Column("Null if the words name no class.")]
+    intensity: Annotated[Intensity | None, Column("For emotion alone.")]
+    language: Annotated[LabelLanguage | None, Column("The language of a label's words.")]
+    previous_value: Annotated[str | None, Column("What stood there when it was made.")]
+    start_time: Annotated[int, Column("The start of the segment that it was made on.", minimum=0)]
+    end_time: Annotated[int, Column("The end of that segment.", minimum=1)]
+    is_whole_speaker: Annotated[bool, Column("It holds for each of the speaker's segments.")]
+    state: Annotated[State, Column("Only `applied` rows reach the annotations.")]
+    reason: Annotated[str | None, Column("Why it is not applied.")]
+    created_at: Annotated[str, Column("When it was made, in UTC.")]
