@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from sa_pipeline.schema.corrections import Correction
 
 
-# A transcript may begin with a dash.
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command()
 @click.argument("segment_id", required=False)
 @click.argument("field", required=False)
 @click.argument("value", required=False)
@@ -37,7 +36,8 @@ def correct(
     """Correct one field of a segment. Corrections win over the models and outlast backfills.
 
     FIELD is one of the 15, text, speaker_id, speaker_name or rejected. VALUE is a class such as
-    `happy`, a list such as `music,voices`, `none`, `unknown`, or your own words.
+    `happy`, a list such as `music,voices`, `none`, `unknown`, or your own words. Put `--` before
+    a VALUE that begins with a dash.
     """
     from sa_pipeline.pipeline import corrections
     from sa_pipeline.store.corrections import key_of_correction

@@ -104,3 +104,10 @@ def test_a_name_in_another_encoding_fails_alone_and_another_home_is_no_input(hom
     results = sa_pipeline.annotate(talk.parent)
     assert [each.state for each in results] == ["unchanged", "failed"]
     assert "not UTF-8" in results[1].error
+
+
+def test_removing_keeps_an_output_that_the_user_edited(cli, home, talk):
+    output = home.output_dir / "talk.json"
+    output.write_text(edited := output.read_text().replace("Hello", "Hullo"))
+    assert "so it is kept" in cli("remove", owner(output)).stderr
+    assert output.read_text() == edited and not list((home.root / "claims").iterdir())

@@ -1,0 +1,185 @@
+"""Corrections in a home: what they change, and what they outlast."""
+
+import json
+import shutil
+
+import dagster as dg
+import pytest
+
+from sa_pipeline.config.loading import Choice
+from sa_pipeline.defs.instance import open_instance
+from sa_pipeline.errors import PipelineError, UsageError
+from sa_pipeline.pipeline import cleanup, corrections, engine
+from sa_pipeline.pipeline.diff import diff_of
+from sa_pipeline.pipeline.output import final_records
+from sa_pipeline.pipeline.rollback import roll_back
+from sa_pipeline.pipeline.status import status_of
+from sa_pipeline.schema.speech import Hints, Turn
+from sa_pipeline.store.changes import last_change
+from sa_pipeline.store.registry import Registry
+from sa_pipeline_tests import fakes
+
+SETTINGS = ("labeling.options.pitch=medium", "labeling.options.speed=slow")
+
+
+class Talk:
+    """Four segments, of speakers 1, 2, 1 and 2."""
+
+    def __init__(self, home, source):
+        self.home, self.source = home.create(), source
+        self.run()
+
+    def run(self, *assignments, **hints):
+        output = self.home.output_dir / "talk.json"
+        self.registration = Registry(self.home).register(self.source, output, Hints(**hints))
+        self.id = self.registration.recording_id
+        choice = Choice().changed(None, [*fakes.ASSIGNMENTS, *SETTINGS, *assignments])
+        self.home.save_choice(choice)
+        self.engine = engine.Engine.for_choice(self.home, choice)
+        outcome = self.engine.run(self.id)
+        assert outcome.failure is None
+        return outcome
+
+    @property
+    def records(self):
+        corrections.apply_corrections(self.home, self.id)
+        records = json.loads((self.home.output_dir / "talk.json").read_bytes())
+        assert records == final_records(self.home, self.id)
+        return records
+
+    def segment(self, index):
+        return final_records(self.home, self.id)[index]["segment_id"]
+
+    def correct(self, index, field, value, **options):
+        return corrections.correct(self.home, self.segment(index), field, value, **options)
+
+    @property
+    def states(self):
+        return [row.state for row in corrections.list_corrections(self.home)]
+
+
+@pytest.fixture
+def talk(home, tmp_path):
+    return Talk(home, fakes.write_tone(tmp_path / "talk.wav", seconds=4))
+
+
+def test_a_correction_reaches_all_that_follows_from_it_and_an_undo_takes_it_all_back(talk):
+    before = talk.records
+    made = [
+        talk.correct(0, "gender", "male", whole_speaker=True),
+        talk.correct(0, "emotion", "angry"),
+        talk.correct(0, "text", "Is it 20 past the hour?"),
+        talk.correct(1, "speaker_name", "主持人"),
+        talk.correct(1, "background_sound", "music"),
+        talk.correct(3, "rejected", "yes"),
+    ]
+    assert set(talk.states) == {"pending"}
+    assert "not applied yet" in status_of(talk.engine, talk.registration).reason
+    first, second, third, fourth = talk.records
+    assert set(talk.states) == {"applied"} and last_change(talk.home) is None
+    assert status_of(talk.engine, talk.registration).state == "done"
+
+    assert first["checked_fields"] == ["gender", "emotion", "text"]
+    assert "male" in first["caption"].split() and "angry" in first["caption"]
+    assert (first["confidence"]["emotion"], third["classes"]["gender"]) == (1.0, "male")
+    assert first["classes"]["pitch"] == "high"  # 180 Hz, now for a man
+    assert first["spoken_text"] == "Is it twenty past the hour?"
+    assert first["measures"]["syllables_per_second"] > 2 * third["measures"]["syllables_per_second"]
+    assert first["classes"]["speed"] == "very_fast"
+    assert "Is it 20 past the hour?" in second["contextual_inference"]
+    assert (second["speaker_name"], fourth["speaker_name"]) == ("主持人", "主持人")
+    assert (second["flags"], fourth["flags"]) == (["music"], ["rejected"])
+
+    for entry in made:
+        corrections.undo(talk.home, entry.correction_id)
+    assert talk.records == before and set(talk.states) == {"undone"}
+    with pytest.raises(UsageError, match="undone already"):
+        corrections.undo(talk.home, made[0].correction_id)
+
+
+def test_corrections_outlast_a_backfill_a_rollback_a_new_timeline_a_prune_and_a_removal(talk):
+    talk.correct(0, "emotion", "sad")
+    corrections.confirm(talk.home, talk.segment(0))
+    talk.run("labeling.options.gender=male", "labeling.options.age=child")
+    first, second = talk.records[:2]
+    assert (first["gender"], first["emotion"], second["gender"]) == ("female", "sad", "male")
+    assert first["age"] == "child"  # it was unknown, which nobody can confirm
+
+    talk.correct(3, "text", "Goodbye.")
+    assert talk.records[3]["text"] == "Goodbye."
+    assert "text" not in diff_of(talk.home, last_change(talk.home)).fields
+    roll_back(talk.home, last_change(talk.home))
+    fourth = final_records(talk.home, talk.id)[3]
+    assert (fourth["gender"], fourth["text"]) == ("female", "Goodbye.")
+
+    turns = (Turn(80, 950, "X", "Moved."), Turn(1000, 3950, "Y", "Joined."))
+    outcome = talk.run(timeline=turns, label_language="zh")
+    assert [record["emotion"] for record in talk.records] == ["悲伤", "neutral"]
+    rows = corrections.list_corrections(talk.home)
+    assert [row.field for row in rows if row.state == "unplaced"] == ["speaker_id", "text"]
+    assert "2 corrections fit no segment" in outcome.results["corrections"].warnings[0]
+
+    cleanup.prune(talk.home)
+    cleanup.remove(talk.home, talk.registration)
+    assert set(talk.states) == {"unplaced"}
+    talk.source = shutil.copy(talk.source, talk.source.with_name("other name.wav"))
+    talk.run()
+    assert talk.records[3]["text"] == "Goodbye." and set(talk.states) == {"applied"}
+
+
+def test_speakers_can_be_reassigned_and_merged(talk):
+    talk.correct(0, "speaker_id", "guest")
+    names = [record["speaker_name"] for record in talk.records]
+    assert names == ["Speaker3", "Speaker2", "Speaker1", "Speaker2"]
+    talk.correct(0, "speaker_id", "SPK_02", whole_speaker=True)
+    talk.correct(2, "speaker_id", "spk_02", whole_speaker=True)
+    assert {record["speaker_id"] for record in talk.records} == {"spk_02"}
+    assert "monologue" in talk.records[1]["contextual_inference"]
+    assert len(list(talk.home.recording_dir(talk.id).glob("results/annotations-*"))) == 2
+
+
+def test_a_correction_runs_no_model_and_waits_for_no_run(talk, monkeypatch):
+    failing = talk.home.saved_choice().changed(None, ["labeling.options.fail=1"])
+    talk.home.save_choice(failing)
+    monkeypatch.setattr(engine, "BUSY_SECONDS", 0)
+    with talk.home.lock(talk.id):
+        talk.correct(0, "emotion", "sad")
+        assert corrections.apply_pending(talk.home) == [talk.id]
+    assert talk.records[0]["emotion"] == "sad"
+
+
+def test_a_damaged_log_is_named_and_never_written_over(talk):
+    talk.correct(0, "emotion", "sad")
+    (log,) = (talk.home.root / "corrections").iterdir()
+    log.write_bytes(damaged := log.read_bytes() + b"{oops\n")
+    with pytest.raises(PipelineError, match=f"{log.name}, line 2"):
+        talk.correct(0, "emotion", "happy")
+    assert log.read_bytes() == damaged
+
+
+def test_the_command(cli, sql, talk):
+    segment_id = talk.segment(0)
+    first = cli("correct", segment_id, "Emotion", "sad").stdout.strip()
+    cli("correct", segment_id, "text", "--", "- Well, yes.")
+    cli("correct", "--undo", first)
+    assert sql("SELECT field, state FROM corrections ORDER BY correction_id") == [
+        {"field": "emotion", "state": "undone"},
+        {"field": "text", "state": "applied"},
+    ]
+    explained = json.loads(cli("explain", segment_id, "text", "--json").stdout)
+    (correction,) = explained["corrections"]
+    assert (explained["value"], correction["previous_value"]) == ("- Well, yes.", "Hello there.")
+    assert "neutral -> sad (undone by" in cli("explain", segment_id, "emotion").stdout
+    assert "- Well, yes." in cli("correct", "--list").stdout
+    with open_instance(talk.home) as instance:
+        events = instance.fetch_materializations(dg.AssetKey("corrections"), limit=9).records
+    assert len(events) == 3
+
+    assert "Did you mean 'emotion'" in cli("correct", segment_id, "emoton", "sad", status=2).stderr
+    assert "no segment" in cli("correct", f"{segment_id}-2", "text", "x", status=2).stderr
+    assert (
+        "whole speaker"
+        in cli("correct", segment_id, "text", "x", "--whole-speaker", status=2).stderr
+    )
+    cli("correct", segment_id, "text", status=2)
+    cli("correct", segment_id, "text", "--confrim", status=2)
