@@ -12,6 +12,7 @@ from sa_pipeline.cli.correct import correct
 from sa_pipeline.cli.doctor import doctor
 from sa_pipeline.cli.evaluate import evaluate
 from sa_pipeline.cli.explain import explain
+from sa_pipeline.cli.review import review
 from sa_pipeline.cli.serve import serve
 from sa_pipeline.cli.sql import sql
 from sa_pipeline.cli.ui import ui
@@ -58,6 +59,7 @@ for command in (
     annotate,
     add,
     ui,
+    review,
     sql,
     evaluate,
     doctor,

@@ -1,0 +1,35 @@
+"""`review`."""
+
+import os
+import socket
+
+import click
+
+from sa_pipeline.cli.ui import HOST
+from sa_pipeline.errors import UsageError
+from sa_pipeline.ports import REVIEW_PORT
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=REVIEW_PORT, show_default=True)
+def review(port: int) -> None:
+    """Serve the page for listening to segments and correcting their labels."""
+    # Telling stale from done needs the models' revisions, which must not be fetched for it.
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    from sa_pipeline.store.home import Home
+
+    home = Home.existing()
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise UsageError(f"cannot listen on port {port} ({cause}): try --port") from error
+
+    import uvicorn
+
+    from sa_pipeline.web.app import create_app
+
+    config = uvicorn.Config(create_app(home), log_level="warning", ws="none", proxy_headers=False)
+    click.echo(f"Review {home.root} at http://{HOST}:{port} (Ctrl-C stops)", err=True)
+    with listener:
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,1 @@
+"""The review page: a loopback server, and the static modules that it serves."""

@@ -1,0 +1,199 @@
+"""What the page asks for and does. Everything is named by id; no request holds a path."""
+
+import re
+from collections.abc import Mapping
+from itertools import count
+from typing import Any, Literal
+
+import polars as pl
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from sa_pipeline.pipeline import corrections
+from sa_pipeline.pipeline.explain import explain
+from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, LogEntry
+from sa_pipeline.schema.ids import RECORDING_ID_PATTERN, recording_of
+from sa_pipeline.schema.tables import ANNOTATIONS
+from sa_pipeline.store.home import Home
+from sa_pipeline.web import search, sound
+from sa_pipeline.web.applier import Applier
+from sa_pipeline.web.history import HistorySearch, history
+from sa_pipeline.web.index import Index
+from sa_pipeline.web.rows import IS_REJECTED, SECONDS
+from sa_pipeline.web.snapshot import Snapshot
+
+Given = Mapping[str, Any]
+"""A request's query, or its JSON."""
+
+
+class _Correction(BaseModel, extra="forbid"):
+    field: str
+    value: str
+    whole_speaker: bool = False
+
+
+class _Confirmation(BaseModel, extra="forbid"):
+    seen: dict[str, str | None]
+    """The fields to confirm, with the words that the page showed."""
+
+
+class _Listening(BaseModel, extra="forbid"):
+    version: Literal["original", "enhanced"] = "original"
+
+
+class Api:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.applier = Applier(self._apply)
+        self.index = Index(home, self.applier.request)
+
+    def close(self) -> None:
+        self.index.close()
+        self.applier.close()
+
+    def _apply(self, recording_id: str) -> None:
+        from sa_pipeline.defs.corrections import materialize_corrections
+
+        materialize_corrections(self.home, recording_id)
+
+    def pulse(self, given: Given) -> dict[str, Any]:
+        # Read first, so that once nothing is being saved the index holds all that was.
+        waiting, failures = self.applier.waiting, self.applier.failures
+        self.index.catch_up()
+        loaded, recordings = self.index.progress
+        return {
+            "version": self.index.version,
+            "loaded": loaded,
+            "recordings": recordings,
+            "saving": len((waiting | self.applier.waiting) - failures.keys()),
+            "failures": [f"{self._name(each)}: {reason}" for each, reason in failures.items()],
+            "unplaced": self._unplaced(self.index.entries),
+            "settings_problem": self.index.watch.settings_problem,
+        }
+
+    def recordings(self, given: Given) -> list[dict[str, Any]]:
+        return list(self.index.recordings.values())
+
+    def recording(self, given: Given, recording_id: str) -> dict[str, Any]:
+        snapshot = self._snapshot(recording_id)
+        rows = self.index.rows_of(recording_id)
+        spans = rows.select(
+            *("segment_id", "start_time", "end_time", "speaker_id", "text", "is_done"),
+            is_rejected=IS_REJECTED,
+        )
+        return self.index.recordings.get(recording_id, snapshot.about) | {
+            "speakers": _speakers(rows),
+            "spans": spans.to_dicts(),
+            "unplaced": self._unplaced(snapshot.corrections),
+        }
+
+    def peaks(self, given: Given, recording_id: str, tile: int) -> Response:
+        peaks = sound.peaks(self.home, self._snapshot(recording_id).pointer, tile)
+        return Response(peaks, media_type="application/octet-stream")
+
+    def segments(self, given: Given) -> dict[str, Any]:
+        wanted = search.Search.from_query(given)
+        found = search.page(self._rows(wanted), wanted)
+        return found | {"rows": self._named(found["rows"])}
+
+    def distributions(self, given: Given) -> dict[str, Any]:
+        wanted = search.Search.from_query(given)
+        found = search.distributions(self._rows(wanted), wanted)
+        return found | {"speakers": self._named(found["speakers"])}
+
+    def segment(self, given: Given, segment_id: str) -> dict[str, Any]:
+        snapshot, record = self._record(segment_id)
+        rows = self.index.rows_of(record["recording_id"])
+        found = self._named(rows.filter(segment_id=segment_id).to_dicts())
+        if not found:
+            raise _no_segment(segment_id)
+        speakers = _speakers(rows)
+        taken = {speaker["speaker_id"].casefold() for speaker in speakers}
+        new_ids = (f"spk_{number:02}" for number in count(len(speakers) + 1))
+        return found[0] | {
+            "words": {field: record[field] for field in CHECKABLE_FIELDS},
+            "channel": record["channel"],
+            "speakers": speakers,
+            "new_speaker_id": next(each for each in new_ids if each not in taken),
+            "revision": snapshot.pointer.results[ANNOTATIONS.name].fingerprint,
+        }
+
+    def audio(self, given: Given, segment_id: str) -> Response:
+        is_enhanced = _Listening(**given).version == "enhanced"
+        snapshot, record = self._record(segment_id)
+        span = record["start_time"], record["end_time"]
+        wav = sound.clip_wav(self.home, snapshot.pointer, span, record["channel"], is_enhanced)
+        return Response(wav, media_type="audio/wav")
+
+    def explanation(self, given: Given, segment_id: str, field: str) -> dict[str, Any]:
+        self._record(segment_id)
+        return explain(self.home, segment_id, field)
+
+    def history(self, given: Given) -> dict[str, Any]:
+        found = history(self.index.entries, HistorySearch(**given))
+        return found | {"rows": self._named(found["rows"])}
+
+    def correct(self, given: Given, segment_id: str) -> dict[str, Any]:
+        edit = _Correction.model_validate(given)
+        self._record(segment_id)
+        entry = corrections.correct(
+            self.home, segment_id, edit.field, edit.value, edit.whole_speaker
+        )
+        return self._logged(entry)
+
+    def confirm(self, given: Given, segment_id: str) -> dict[str, Any]:
+        seen = _Confirmation.model_validate(given).seen
+        _, record = self._record(segment_id)
+        if changed := [f for f in seen if f in CHECKABLE_FIELDS and record[f] != seen[f]]:
+            raise HTTPException(409, f"{', '.join(changed)} changed since the page showed it")
+        return self._logged(corrections.confirm(self.home, segment_id, seen))
+
+    def undo(self, given: Given, correction_id: str) -> dict[str, Any]:
+        return self._logged(corrections.undo(self.home, correction_id))
+
+    def _logged(self, entry: LogEntry) -> dict[str, Any]:
+        """Reading the recording again shows the entry, and sets the worker going."""
+        if not self.index.recording(recording_of(entry.segment_id) or ""):
+            self.index.catch_up()  # it has left the home, or has come back under another name
+        return {"correction_id": entry.correction_id}
+
+    def _snapshot(self, recording_id: str) -> Snapshot:
+        is_id = re.fullmatch(RECORDING_ID_PATTERN, recording_id)
+        if snapshot := is_id and self.index.recording(recording_id):
+            return snapshot
+        raise HTTPException(404, f"this home has no recording {recording_id!r}")
+
+    def _record(self, segment_id: str) -> tuple[Snapshot, dict[str, Any]]:
+        if recording_id := recording_of(segment_id):
+            snapshot = self._snapshot(recording_id)
+            for record in snapshot.annotations.filter(segment_id=segment_id).to_dicts():
+                return snapshot, record
+        raise _no_segment(segment_id)
+
+    def _rows(self, wanted: search.Search) -> pl.DataFrame:
+        if not wanted.recording:
+            return self.index.rows
+        self._snapshot(wanted.recording)
+        return self.index.rows_of(wanted.recording)
+
+    def _name(self, recording_id: str) -> str:
+        return self.index.recordings.get(recording_id, {}).get("name", recording_id)
+
+    def _named(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [row | {"recording_name": self._name(row["recording_id"])} for row in rows]
+
+    @staticmethod
+    def _unplaced(rows: pl.DataFrame) -> int:
+        return rows.filter(state="unplaced")["correction_id"].n_unique()
+
+
+def _speakers(rows: pl.DataFrame) -> list[dict[str, Any]]:
+    speakers = rows.group_by("speaker_id").agg(
+        pl.col("speaker_name").first(), segments=pl.len(), seconds=SECONDS.sum()
+    )
+    return speakers.sort(pl.col("speaker_id").str.len_chars(), "speaker_id").to_dicts()
+
+
+def _no_segment(segment_id: str) -> HTTPException:
+    return HTTPException(404, f"this home has no segment {segment_id!r}")

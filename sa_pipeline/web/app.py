@@ -1,0 +1,78 @@
+"""The routes, and how errors reach the page."""
+
+import json
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from sa_pipeline.errors import PipelineError, UsageError
+from sa_pipeline.store.home import Home
+from sa_pipeline.web.api import Api
+from sa_pipeline.web.guard import Guard
+from sa_pipeline.web.vocabulary import vocabulary
+
+STATIC_DIR = Path(__file__).with_name("static")
+
+
+def create_app(home: Home) -> Guard:
+    api = Api(home)
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        api.index.catch_up(seconds=0)
+        yield
+        await run_in_threadpool(api.close)
+
+    routes = [
+        Route("/", lambda request: FileResponse(STATIC_DIR / "index.html")),
+        Mount("/static", StaticFiles(directory=STATIC_DIR)),
+        _route("GET", "/vocabulary", lambda given: vocabulary()),
+        _route("GET", "/pulse", api.pulse),
+        _route("GET", "/recordings", api.recordings),
+        _route("GET", "/recordings/{recording_id}", api.recording),
+        _route("GET", "/recordings/{recording_id}/peaks/{tile:int}", api.peaks),
+        _route("GET", "/distributions", api.distributions),
+        _route("GET", "/segments", api.segments),
+        _route("GET", "/segments/{segment_id}", api.segment),
+        _route("GET", "/segments/{segment_id}/audio", api.audio),
+        _route("GET", "/segments/{segment_id}/explain/{field}", api.explanation),
+        _route("POST", "/segments/{segment_id}/correct", api.correct),
+        _route("POST", "/segments/{segment_id}/confirm", api.confirm),
+        _route("GET", "/corrections", api.history),
+        _route("POST", "/corrections/{correction_id}/undo", api.undo),
+    ]
+    kinds = (HTTPException, ValidationError, PipelineError, OSError)
+    handlers: dict[Any, Any] = dict.fromkeys(kinds, _refuse)
+    return Guard(Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan))
+
+
+def _route(method: str, path: str, handle: Callable[..., Any]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            given = await request.json() if method == "POST" else dict(request.query_params)
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            raise UsageError("the request is not JSON") from None
+        answer = await run_in_threadpool(handle, given, **request.path_params)
+        return answer if isinstance(answer, Response) else JSONResponse(answer)
+
+    return Route(f"/api{path}", endpoint, methods=[method])
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    status, message = 400 if isinstance(error, UsageError) else 500, str(error)
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    elif isinstance(error, ValidationError):
+        faults = (" ".join(map(str, (*each["loc"], each["msg"]))) for each in error.errors())
+        status, message = 400, "; ".join(faults).replace("Value error, ", "")
+    return JSONResponse({"error": message}, status)

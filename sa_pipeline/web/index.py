@@ -1,0 +1,186 @@
+"""The whole corpus in memory, kept current a recording at a time."""
+
+import logging
+import threading
+import uuid
+from bisect import bisect
+from collections.abc import Callable, Hashable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import lru_cache
+from itertools import count
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from sa_pipeline.store.corrections import log_key, logged_keys
+from sa_pipeline.store.home import Home
+from sa_pipeline.web.history import entries_of
+from sa_pipeline.web.rows import IS_REJECTED, NO_ANNOTATIONS, lean
+from sa_pipeline.web.snapshot import (
+    NO_CORRECTIONS,
+    UNREADABLE,
+    Snapshot,
+    logged_corrections,
+    read_snapshot,
+)
+from sa_pipeline.web.watch import Watch
+
+logger = logging.getLogger(__name__)
+
+BATCH = 100
+KEPT_SNAPSHOTS = 8
+MOST_CHUNKS = 32
+PATIENCE_SECONDS = 0.5
+
+_COUNTS = {
+    "segments": pl.len(),
+    "speaker_count": pl.col("speaker_id").n_unique(),
+    "flagged": ((pl.col("flags").list.len() > 0) & ~IS_REJECTED).sum(),
+    "done": pl.col("is_done").sum(),
+}
+
+
+class _Reading(NamedTuple):
+    turn: int
+    signature: Hashable
+    snapshot: Snapshot | None
+
+
+class Index:
+    """Each public attribute is replaced whole and never changed, so readers need no lock."""
+
+    def __init__(self, home: Home, on_pending: Callable[[str], None]) -> None:
+        self.home = home
+        self.watch = Watch(home)
+        self.rows = lean(NO_ANNOTATIONS)
+        """Every segment, in the order of its id."""
+        self.recordings: dict[str, dict[str, Any]] = {}
+        self.version = ""
+        self.progress = (0, 1)
+        self._placed_entries = self._stray_entries = entries_of(NO_CORRECTIONS)
+        self._on_pending = on_pending
+        self._signatures: dict[str, Hashable] = {}
+        self._last_turns: dict[str, int] = {}
+        self._stray_logs: dict[str, Hashable] = {}
+        self._lock = threading.Lock()
+        self._turns = count()
+        self._kept_snapshot = lru_cache(KEPT_SNAPSHOTS)(self._snapshot)
+        self._reader = ThreadPoolExecutor(1, "index")
+        self._refreshing: Future[None] | None = None
+        self._is_closed = False
+        self.watch.follow_settings()
+
+    @property
+    def entries(self) -> pl.DataFrame:
+        """Every correction, with those whose recording has left the home."""
+        return pl.concat([self._placed_entries, self._stray_entries])
+
+    def catch_up(self, seconds: float | None = PATIENCE_SECONDS) -> None:
+        """Look for changes. If reading them takes longer than this, it goes on behind."""
+        with self._lock:
+            if self._refreshing is None or self._refreshing.done():
+                self._refreshing = self._reader.submit(self._refresh)
+            refreshing = self._refreshing
+        if wait([refreshing], seconds).done:
+            refreshing.result()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._reader.shutdown()
+
+    def recording(self, recording_id: str) -> Snapshot | None:
+        """As it is this moment, however far behind the rest may be."""
+        reading = self._read(recording_id, is_kept=True)
+        if reading.snapshot or recording_id in self.recordings:
+            self._take({recording_id: reading})
+        return reading.snapshot
+
+    def rows_of(self, recording_id: str) -> pl.DataFrame:
+        rows = self.rows
+        start, stop = _bounds(rows, recording_id)
+        return rows[start:stop]
+
+    def _read(self, recording_id: str, is_kept: bool) -> _Reading:
+        turn, signature = next(self._turns), self.watch.signature(recording_id)
+        read = self._kept_snapshot if is_kept else self._snapshot
+        return _Reading(turn, signature, read(recording_id, signature))
+
+    def _snapshot(self, recording_id: str, signature: Hashable) -> Snapshot | None:
+        return read_snapshot(self.home, self.watch.engine, recording_id)
+
+    def _refresh(self) -> None:
+        self.watch.follow_settings()
+        ids = sorted({*self.watch.recording_ids(), *self.recordings})
+        changed = [each for each in ids if self.watch.signature(each) != self._signatures.get(each)]
+        # A few are most likely open in the page, and many would push those out of the cache.
+        is_kept = len(changed) < KEPT_SNAPSHOTS
+        for start in range(0, len(changed), BATCH):
+            if self._is_closed:
+                return
+            if len(changed) > BATCH:
+                self.progress = (len(ids) - len(changed) + start, len(ids))
+            self._take({each: self._read(each, is_kept) for each in changed[start : start + BATCH]})
+        self._read_stray_logs()
+        self.progress = (len(ids), len(ids))
+
+    def _take(self, readings: Mapping[str, _Reading]) -> None:
+        with self._lock:
+            # A slow reader must not put back what a later one has replaced meanwhile.
+            news = {
+                each: reading.snapshot
+                for each, reading in readings.items()
+                if reading.signature != self._signatures.get(each)
+                and reading.turn > self._last_turns.get(each, -1)
+            }
+            if not news:
+                return
+            found = {each: snapshot for each, snapshot in news.items() if snapshot}
+            rows = lean(pl.concat([NO_ANNOTATIONS, *(s.annotations for s in found.values())]))
+            rows = rows.sort("segment_id")
+            corrections = pl.concat([NO_CORRECTIONS, *(s.corrections for s in found.values())])
+            counts = rows.group_by("recording_id").agg(**_COUNTS)
+            counts_of = counts.rows_by_key("recording_id", named=True, unique=True)
+            self.rows = _spliced(self.rows, rows, sorted(news))
+            others = self._placed_entries.filter(~pl.col("recording_id").is_in(list(news)))
+            self._placed_entries = pl.concat([others, entries_of(corrections)], rechunk=True)
+            self.recordings = {k: v for k, v in self.recordings.items() if k not in news} | {
+                each: snapshot.about | counts_of.get(each, dict.fromkeys(_COUNTS, 0))
+                for each, snapshot in found.items()
+            }
+            self._signatures |= {each: readings[each].signature for each in news}
+            self._last_turns |= {each: readings[each].turn for each in news}
+            self.version = uuid.uuid4().hex
+        for each, snapshot in found.items():
+            if snapshot.is_pending:
+                self._on_pending(each)
+
+    def _read_stray_logs(self) -> None:
+        keys = set(logged_keys(self.home)) - set(map(log_key, self.recordings))
+        logs = {key: self.watch.log_signature(key) for key in keys}
+        if logs == self._stray_logs:
+            return
+        frames = [NO_CORRECTIONS]
+        for key in keys:
+            try:
+                frames.append(logged_corrections(self.home, key))
+            except UNREADABLE as error:
+                logger.warning("%s", error)
+        self._stray_entries, self._stray_logs = entries_of(pl.concat(frames)), logs
+        self.version = uuid.uuid4().hex
+
+
+def _bounds(rows: pl.DataFrame, recording_id: str) -> tuple[int, int]:
+    """A segment's id begins with its recording's and a '-', which sorts just before '.'."""
+    ids = rows["segment_id"]
+    return bisect(ids, f"{recording_id}-"), bisect(ids, f"{recording_id}.")
+
+
+def _spliced(old: pl.DataFrame, new: pl.DataFrame, recording_ids: list[str]) -> pl.DataFrame:
+    """Slices copy nothing, so one correction costs the same in a corpus of any size."""
+    pieces, at = [], 0
+    for recording_id in recording_ids:
+        start, stop = _bounds(old, recording_id)
+        pieces += [old[at:start], new[slice(*_bounds(new, recording_id))]]
+        at = stop
+    rows = pl.concat([old.clear(), *filter(len, [*pieces, old[at:]])])
+    return rows.rechunk() if rows.n_chunks() > MOST_CHUNKS else rows

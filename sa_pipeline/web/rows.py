@@ -1,0 +1,63 @@
+"""A recording's annotations as the flat, lean rows that the page filters and sorts."""
+
+import polars as pl
+
+from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
+from sa_pipeline.schema.frames import to_frame
+from sa_pipeline.schema.tables import ANNOTATIONS
+
+CONFIDENCE_MEASURES = {"text": "text_confidence", "speaker_id": "speaker_purity"}
+JUDGED_FIELDS = (*CONFIDENCE_MEASURES, *OBSERVED_FIELDS)
+"""What a listener can check by ear. The two composed fields follow from these."""
+
+NO_ANNOTATIONS = to_frame(ANNOTATIONS, []).drop("words")
+IS_REJECTED = pl.col("flags").list.contains("rejected")
+SECONDS = (pl.col("end_time") - pl.col("start_time")) / 1000
+
+
+def current_layout(stored: pl.DataFrame) -> pl.DataFrame:
+    """Today's columns, less the word times, whichever release wrote the rows."""
+    return pl.concat([NO_ANNOTATIONS, stored.drop("words")], how="diagonal_relaxed").with_columns(
+        pl.col("checked_fields").fill_null([])
+    )
+
+
+def is_checked(field: str) -> pl.Expr:
+    return pl.col("checked_fields").list.contains(field)
+
+
+def doubt(field: str) -> pl.Expr:
+    """One less the confidence; 2 if review disputed it, so that disputes lead."""
+    return (
+        pl.when(is_checked(field))
+        .then(0.0)
+        .when(pl.col("disputed_fields").list.contains(field))
+        .then(2.0)
+        .otherwise(1 - pl.col(f"{field}_confidence").fill_null(1))
+    )
+
+
+def _class(field: str) -> pl.Expr:
+    kind = pl.Enum(FIELDS[field].classes)
+    return pl.col("classes").struct[field].cast(pl.List(kind) if FIELDS[field].is_list else kind)
+
+
+def lean(annotations: pl.DataFrame) -> pl.DataFrame:
+    measures = pl.col("measures").struct
+    is_open = [pl.col(name).is_not_null() & ~is_checked(name) for name in JUDGED_FIELDS]
+    confidences = {name: pl.col("confidence").struct[name] for name in OBSERVED_FIELDS} | {
+        name: measures[measure] for name, measure in CONFIDENCE_MEASURES.items()
+    }
+    return (
+        annotations.lazy()
+        .select(
+            *("recording_id", "segment_id", "start_time", "end_time", "speaker_id"),
+            *("speaker_name", "language", "text", "flags", "disputed_fields", "checked_fields"),
+            *map(_class, OBSERVED_FIELDS),
+            *(each.cast(pl.Float32).alias(f"{n}_confidence") for n, each in confidences.items()),
+            measures["snr_db"].cast(pl.Float32),
+            is_done=IS_REJECTED | ~pl.any_horizontal(is_open),
+        )
+        .with_columns(doubt=pl.sum_horizontal(map(doubt, JUDGED_FIELDS)).cast(pl.Float32))
+        .collect()
+    )

@@ -1,0 +1,92 @@
+"""One recording as it stands, read without a lock: its results never change under their names."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+import polars as pl
+from pydantic import ValidationError
+
+from sa_pipeline.errors import PipelineError
+from sa_pipeline.pipeline.corrections import list_corrections
+from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.pipeline.recompose import is_pending
+from sa_pipeline.pipeline.status import status_of
+from sa_pipeline.schema.frames import to_frame
+from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, RECORDINGS
+from sa_pipeline.store.home import Home
+from sa_pipeline.store.pointer import Pointer, read_pointer
+from sa_pipeline.store.registry import Registration, Registry
+from sa_pipeline.store.results import read_frame
+from sa_pipeline.web.rows import NO_ANNOTATIONS, current_layout
+from sa_pipeline.web.unapplied import with_unapplied
+
+NO_CORRECTIONS = to_frame(CORRECTIONS, [])
+UNREADABLE = (PipelineError, OSError, ValidationError, pl.exceptions.PolarsError)
+
+
+@dataclass
+class Snapshot:
+    pointer: Pointer
+    about: dict[str, Any]
+    """Its line in the list of recordings, less the counts."""
+    annotations: pl.DataFrame = field(default_factory=NO_ANNOTATIONS.clone)
+    corrections: pl.DataFrame = field(default_factory=NO_CORRECTIONS.clone)
+    is_pending: bool = False
+
+
+def read_snapshot(home: Home, engine: Engine | None, recording_id: str) -> Snapshot | None:
+    """None if it was removed or superseded. With no engine, stale cannot be told from done."""
+    about: dict[str, Any] = dict.fromkeys(("reason", "duration_ms", "warning"))
+    about |= dict.fromkeys(("recording_id", "name", "path"), recording_id)
+    snapshot, registry = Snapshot(Pointer(recording_id=recording_id), about), Registry(home)
+    try:
+        registration = registry.get(recording_id) if registry.has(recording_id) else None
+        if registration is None or registration.superseded_by:
+            return None
+        about |= {"name": PurePath(registration.path).name, "path": registration.path}
+        _read_results(home, snapshot)
+        about["state"], about["reason"] = _state(engine, registration, snapshot)
+    except UNREADABLE as error:  # one damaged recording must not hide the others
+        cause = str(error).partition("\n")[0]
+        about |= {"state": "failed", "reason": f"its results cannot be read: {cause}"}
+    return snapshot
+
+
+def logged_corrections(home: Home, recording_id: str) -> pl.DataFrame:
+    rows = list_corrections(home, recording_id)
+    return to_frame(CORRECTIONS, rows) if rows else NO_CORRECTIONS
+
+
+def _read_results(home: Home, snapshot: Snapshot) -> None:
+    recording_id = snapshot.pointer.recording_id
+    # Asked first: if they land in between, the log and the results merely agree.
+    snapshot.is_pending = is_pending(home, recording_id)
+    snapshot.pointer = pointer = read_pointer(home, recording_id)
+    if info := pointer.results.get(RECORDINGS.name):
+        recording = read_frame(home, recording_id, info)
+        snapshot.about |= {name: recording[name][0] for name in ("duration_ms", "warning")}
+    if (info := pointer.results.get(CORRECTIONS.name)) and info.rows:
+        snapshot.corrections = read_frame(home, recording_id, info)
+    if info := pointer.results.get(ANNOTATIONS.name):
+        snapshot.annotations = current_layout(read_frame(home, recording_id, info))
+    else:
+        snapshot.corrections = logged_corrections(home, recording_id)
+    if snapshot.is_pending:
+        stored, now = snapshot.corrections, logged_corrections(home, recording_id)
+        snapshot.annotations = with_unapplied(home, pointer, snapshot.annotations, stored, now)
+        snapshot.corrections = now
+
+
+def _state(
+    engine: Engine | None, registration: Registration, snapshot: Snapshot
+) -> tuple[str, str | None]:
+    if engine is None:
+        if failure := snapshot.pointer.failure:
+            return "failed", f"{failure.asset}: {failure.reason}"
+        return "done" if ANNOTATIONS.name in snapshot.pointer.results else "pending", None
+    status = status_of(engine, registration)
+    awaits_only_us = set(status.stale_assets) <= {CORRECTIONS.name, ANNOTATIONS.name}
+    if status.state == "stale" and snapshot.is_pending and awaits_only_us:
+        return "done", None
+    return status.state, status.reason

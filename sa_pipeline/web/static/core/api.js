@@ -1,0 +1,31 @@
+// Requests to the page's own server.
+
+export class ApiError extends Error {
+  /** `status` is 0 if the server did not answer. */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function queryString(query = {}) {
+  const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
+  return given.length ? `?${new URLSearchParams(given)}` : "";
+}
+
+export async function request(parts, query, options) {
+  const url = `api/${parts.map(encodeURIComponent).join("/")}${queryString(query)}`;
+  const response = await fetch(url, options).catch((error) => {
+    throw new ApiError(error.message, 0);
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({ error: response.statusText }));
+  throw new ApiError(error, response.status);
+}
+
+export const get = async (parts, query) => (await request(parts, query)).json();
+
+export async function post(parts, body = {}) {
+  const headers = { "Content-Type": "application/json" };
+  return (await request(parts, {}, { method: "POST", headers, body: JSON.stringify(body) })).json();
+}

@@ -1,0 +1,52 @@
+// The interface's words in the chosen language. Class names come from the wording files.
+
+import { get } from "./api.js";
+
+const preferred = localStorage.getItem("language") ?? navigator.language;
+export const language = preferred.startsWith("zh") ? "zh" : "en";
+
+const [words, known] = await Promise.all([
+  fetch(`static/words/${language}.json`).then((response) => response.json()),
+  get(["vocabulary"]),
+]);
+export const vocabulary = known;
+
+export function switchLanguage() {
+  localStorage.setItem("language", language === "zh" ? "en" : "zh");
+  location.reload();
+}
+
+/** "{n} segment|{n} segments" has a form for one and a form for the rest. */
+export function t(key, slots = {}) {
+  const forms = (words[key] ?? key).split("|");
+  return forms.at(slots.n === 1 ? 0 : -1).replace(/\{(\w+)\}/g, (_, name) => {
+    const value = slots[name];
+    return typeof value === "number" ? value.toLocaleString(language) : value;
+  });
+}
+
+/** The words for a name from the data, or the name itself if it has none. */
+export const named = (kind, name) => words[`${kind}.${name}`] ?? name.replaceAll("_", " ");
+
+export const fieldName = (field) => named("field", field);
+
+export function className(field, name) {
+  if (field === "flag") return named("flag", name);
+  if (name === "unknown" || name === "none") return t(name);
+  return vocabulary.words[language][field]?.[name] ?? name;
+}
+
+/** A class, a list of classes or null, in words. */
+export function classWords(field, value) {
+  if (value === null) return t("unknown");
+  const names = [value].flat().map((name) => className(field, name));
+  return names.join(t("comma")) || t("none");
+}
+
+export function languageName(code) {
+  try {
+    return new Intl.DisplayNames(language, { type: "language" }).of(code);
+  } catch {
+    return code; // a timeline may name a language in its own way
+  }
+}

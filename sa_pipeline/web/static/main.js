@@ -1,0 +1,134 @@
+// The frame of the page: the tabs, the routes, and the pulse that keeps a view current.
+
+import { get } from "./core/api.js";
+import { el, emptyState, fill } from "./core/dom.js";
+import { edits, undoLast } from "./core/edits.js";
+import { link } from "./core/format.js";
+import { listenForKeys } from "./core/keys.js";
+import { errorWords, noticeArea, report } from "./core/notices.js";
+import { player } from "./core/player.js";
+import { language, switchLanguage, t } from "./core/words.js";
+import { filtersOf } from "./parts/filters.js";
+import { showKeys } from "./parts/key-help.js";
+import { corpusView } from "./views/corpus.js";
+import { correctionsView } from "./views/corrections.js";
+import { distributionsView } from "./views/distributions.js";
+import { queueView } from "./views/queue.js";
+import { recordingView, segmentView } from "./views/recording.js";
+import { recordingsView } from "./views/recordings.js";
+
+const PULSE_MS = { idle: 3000, busy: 600 };
+const SHOWN_FAILURES = 2;
+const TABS = {
+  recordings: recordingsView,
+  corpus: corpusView,
+  distributions: distributionsView,
+  queue: queueView,
+  corrections: correctionsView,
+};
+const BY_ID = { recordings: recordingView, segments: segmentView };
+const SHARING_FILTERS = ["corpus", "distributions", "queue"];
+
+const [tabs, activity, alerts, stage] = [el("nav"), el(".activity"), el(".alerts"), el("main")];
+let [view, tab, closer, filters, pulse, timer] = [null, null, null, {}, {}, null];
+
+function drawTabs() {
+  const one = (name) =>
+    el(
+      "a",
+      {
+        href: link(name, null, SHARING_FILTERS.includes(name) ? filters : {}),
+        "aria-current": name === tab && "page",
+      },
+      t(`view.${name}`),
+      name === "corrections" &&
+        pulse.unplaced > 0 &&
+        el("span.badge", { title: t("corrections.unplaced", { n: pulse.unplaced }) }, pulse.unplaced),
+    );
+  fill(tabs, Object.keys(TABS).map(one));
+}
+
+function route() {
+  const [, name, id, search] = location.hash.match(/^#\/(\w+)\/?([\w-]*)\/?(?:\?(.*))?$/) ?? [];
+  const views = id ? BY_ID : TABS;
+  if (!Object.hasOwn(views, name)) return location.replace(link("recordings"));
+  closer?.abort();
+  closer = new AbortController();
+  player.stop();
+  tab = id ? "recordings" : name;
+  const remember = (query) => {
+    if (SHARING_FILTERS.includes(name)) filters = filtersOf(query);
+    drawTabs();
+  };
+  const setQuery = (query) => {
+    history.replaceState(null, "", link(name, id, query));
+    remember(query);
+  };
+  const query = Object.fromEntries(new URLSearchParams(search));
+  remember(query);
+  view = views[name]({ id, query, setQuery, signal: closer.signal });
+  fill(stage, view.element);
+  refresh();
+}
+
+async function refresh() {
+  const refreshed = view;
+  try {
+    await refreshed.refresh();
+    if (refreshed !== view) return;
+    if (!view.element.isConnected) return route();
+    document.title = `${view.title} · sa-pipeline`;
+  } catch (error) {
+    if (refreshed !== view) return;
+    if (![400, 404].includes(error.status)) return report(error);
+    const state = emptyState(t(error.status === 404 ? "not_found" : "bad_link"), errorWords(error));
+    state.append(el("a.button", { href: link(tab) }, t(`view.${tab}`)));
+    filters = {};
+    fill(stage, state);
+  }
+}
+
+async function beat() {
+  const before = pulse;
+  try {
+    pulse = await get(["pulse"]);
+  } catch (error) {
+    pulse = { lost: errorWords(error) };
+  }
+  const isLoading = pulse.loaded < pulse.recordings;
+  const isBusy = isLoading || pulse.saving > 0;
+  clearTimeout(timer);
+  if (!document.hidden) timer = setTimeout(beat, isBusy ? PULSE_MS.busy : PULSE_MS.idle);
+  if (JSON.stringify(pulse) === JSON.stringify(before)) return;
+  document.body.classList.toggle("loading", isLoading);
+  const loading = t("pulse.loading", { done: pulse.loaded, n: pulse.recordings });
+  fill(activity, isBusy && el("span.busy", isLoading ? loading : t("pulse.saving")));
+  fill(
+    alerts,
+    pulse.lost && el(".banner.failed", pulse.lost, el("code", "sa-pipeline review")),
+    pulse.settings_problem && el(".banner", t("pulse.settings"), el("p", pulse.settings_problem)),
+    pulse.failures?.slice(0, SHOWN_FAILURES).map((reason) => el(".banner", t("pulse.failed"), el("p", reason))),
+  );
+  if (pulse.unplaced !== before.unplaced) drawTabs();
+  if (pulse.lost || pulse.version === before.version) return;
+  player.forgetClips();
+  if (view) await refresh();
+}
+
+document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
+const top = el(
+  "header.top",
+  el("a.brand", { href: link("recordings") }, el("img", { src: "static/icon.svg", alt: "" }), "sa-pipeline"),
+  tabs,
+  activity,
+  el("button.plain", { onclick: showKeys }, t("key.help")),
+  el("button.plain.language", { onclick: switchLanguage }, t("other_language")),
+);
+fill(document.body, top, alerts, stage, noticeArea);
+listenForKeys(() => ({ ...view?.keys, z: undoLast, "?": showKeys }));
+addEventListener("hashchange", route);
+addEventListener("unhandledrejection", (event) => report(event.reason));
+document.addEventListener("visibilitychange", beat);
+edits.addEventListener("saved", beat);
+await beat();
+route();

@@ -1,0 +1,15 @@
+// A correction, in words.
+
+import { classWords, fieldName, t } from "../core/words.js";
+
+/** `entry.fields` is there if one confirmation covers several. */
+export function correctionWords(entry) {
+  const { field, fields = [field], classes, value } = entry;
+  if (entry.action === "confirm") {
+    return t("saved.confirmed", { n: fields.length, field: fieldName(field) });
+  }
+  if (field === "rejected") return t(value === "yes" ? "saved.rejected" : "saved.restored");
+  const words = classes ? classWords(field, classes) : (value ?? t("unknown"));
+  const isWhole = entry.is_whole_speaker && field !== "speaker_name";
+  return t(isWhole ? "saved.whole_speaker" : "saved.one", { field: fieldName(field), value: words });
+}

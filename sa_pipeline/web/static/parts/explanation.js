@@ -1,0 +1,91 @@
+// What `explain` says of a label.
+
+import { el } from "../core/dom.js";
+import { clock, fileName, moment, percent } from "../core/format.js";
+import { named, t } from "../core/words.js";
+import { correctionWords } from "./correction-words.js";
+import { stateMark } from "./marks.js";
+
+/** The sections that the user has unfolded stay so from one label to the next. */
+const unfolded = new Set();
+
+export function explanation(lineage) {
+  const { contract, source, evidence } = lineage;
+  const span = `${clock(source.start_time, true)} – ${clock(source.end_time, true)}`;
+  const models = Object.entries(lineage.models ?? {}).map(([asset, revisions]) => [
+    asset,
+    Object.entries(revisions)
+      .map(([name, revision]) => `${name} (${revision.slice(0, 8)})`)
+      .join(", "),
+  ]);
+  const origin = [
+    [t("explain.source"), el("bdi", { title: source.path }, `${fileName(source.path)}, ${span}`)],
+    ...models,
+    [t("explain.run"), lineage.run_id ?? "–"],
+  ];
+  return el(
+    ".explanation",
+    el("h3", t("explain.why")),
+    lineage.is_outdated && el("p.problem", t("explain.outdated")),
+    lineage.corrections.map((entry) => correction({ field: lineage.field, ...entry })),
+    lineage.rounds.map(round),
+    !lineage.rounds.length && contract && el("p", t("explain.composed")),
+    contract ? section("evidence", tree(evidence)) : tree(evidence),
+    contract && section("contract", terms(contract)),
+    section("origin", pairs(origin)),
+  );
+}
+
+function section(name, content) {
+  const ontoggle = (event) => (event.target.open ? unfolded.add(name) : unfolded.delete(name));
+  const summary = el("summary", t(`explain.${name}`));
+  return el("details", { open: unfolded.has(name), ontoggle }, summary, content);
+}
+
+function correction(entry) {
+  return el(
+    ".step.person",
+    el(".line", el("strong", correctionWords(entry)), stateMark(entry.state, "correction")),
+    el("p.faint", moment(entry.created_at)),
+  );
+}
+
+function round(each) {
+  const title = each.round ? t("explain.revision", { n: each.round }) : t("explain.first");
+  const confidence = each.confidence === null ? "" : ` · ${percent(each.confidence)}`;
+  return el(
+    ".step",
+    { class: each.verdict },
+    el(".line", el("span.faint", title), el("strong", each.value ?? t("unknown"), confidence)),
+    el("p", each.basis),
+    el("p", el("span.verdict", named("verdict", each.verdict)), each.reason),
+  );
+}
+
+function terms(contract) {
+  const allowed = contract.evidence.map(
+    (kind) =>
+      named("evidence", kind) + (contract.weak_evidence.includes(kind) ? t("explain.weak") : ""),
+  );
+  return pairs([
+    [t("explain.target"), contract.target],
+    [t("explain.may_use"), allowed.join(t("comma"))],
+    [t("explain.scope"), contract.scope],
+    [t("explain.on_conflict"), contract.on_conflict.replaceAll("_", " ")],
+    ...contract.notes.map((note) => [t("explain.note"), note]),
+  ]);
+}
+
+const pairs = (entries) => el("dl", entries.map(([key, value]) => [el("dt", key), el("dd", value)]));
+
+function tree(value) {
+  if (value === null) return "–";
+  if (typeof value === "number") return String(Number(value.toFixed(3)));
+  if (typeof value !== "object") return String(value);
+  if (Array.isArray(value)) return value.length ? value.map((each) => el("", tree(each))) : t("none");
+  const rows = Object.entries(value).map(([key, each]) => {
+    const kind = each !== null && typeof each === "object" && "nested";
+    return [el("dt", { class: kind }, named("evidence", key)), el("dd", { class: kind }, tree(each))];
+  });
+  return el("dl", rows);
+}

@@ -1,0 +1,95 @@
+// What people corrected, newest first, with undo. One that no segment holds is listed here.
+
+import { get } from "../core/api.js";
+import { el, emptyState, fill, newestOnly } from "../core/dom.js";
+import { inTurn, undo } from "../core/edits.js";
+import { clock, link, moment } from "../core/format.js";
+import { notify, report } from "../core/notices.js";
+import { fieldName, named, t } from "../core/words.js";
+import { correctionWords } from "../parts/correction-words.js";
+import { stateMark } from "../parts/marks.js";
+
+const STATES = ["applied", "pending", "unplaced", "replaced", "undone"];
+const PAGE = 100;
+
+export function correctionsView({ query, setQuery }) {
+  const [toolbar, advice, body] = [el(".toolbar"), el(""), el(".card.grow.scroll")];
+  const load = newestOnly(() => get(["corrections"], { ...query, limit: PAGE }));
+
+  function change(changes) {
+    query = { ...query, offset: null, ...changes };
+    setQuery(query);
+    body.scrollTop = 0;
+    refresh().catch(report);
+  }
+
+  async function refresh() {
+    const found = await load();
+    if (!found) return;
+    const { counts, rows, total } = found;
+    const offset = Number(query.offset ?? 0);
+    const all = Object.values(counts).reduce((sum, count) => sum + count, 0);
+    const state = (name) =>
+      el(
+        "button",
+        { onclick: () => change({ state: name }), "aria-pressed": name === (query.state ?? "") },
+        name ? named("correction", name) : t("all"),
+        el("small", (name ? (counts[name] ?? 0) : all).toLocaleString()),
+      );
+    const turn = (words, to, disabled) =>
+      el("button", { onclick: () => change({ offset: to }), disabled }, t(words));
+    const everywhere = { onclick: () => change({ recording: null }), "aria-pressed": true };
+    fill(
+      toolbar,
+      el(".switch", ["", ...STATES].map(state)),
+      query.recording && el("button.choice", everywhere, `${query.recording} ×`),
+      total > PAGE &&
+        el(
+          ".switch.summary",
+          turn("corrections.newer", Math.max(0, offset - PAGE), offset === 0),
+          turn("corrections.older", offset + PAGE, offset + PAGE >= total),
+        ),
+    );
+    const unplaced = el(".banner", t("corrections.unplaced", { n: counts.unplaced ?? 0 }));
+    unplaced.append(el("p", t("corrections.unplaced_advice")));
+    fill(advice, counts.unplaced > 0 && unplaced);
+    const none = all
+      ? emptyState(t("no_match"))
+      : emptyState(t("corrections.empty"), t("corrections.empty_advice"));
+    fill(body, rows.length ? rows.map(row) : none);
+  }
+
+  const element = el(".view.page", toolbar, advice, body);
+  return { title: t("view.corrections"), element, refresh };
+}
+
+function row(entry) {
+  const href = entry.segment_id
+    ? link("segments", entry.segment_id, { field: linkedField(entry) })
+    : link("recordings", entry.recording_id, { at: entry.start_time });
+  const onclick = () =>
+    inTurn(async () => {
+      await undo(entry.correction_id);
+      notify(t("undo.done", { what: correctionWords(entry) }));
+    });
+  const isEdit = entry.action === "correct" && entry.field !== "rejected";
+  const details = [
+    isEdit && t("corrections.was", { value: entry.previous_value ?? t("unknown") }),
+    entry.fields.length > 1 && entry.fields.map(fieldName).join(t("comma")),
+    entry.segments > 1 && t("count.segments", { n: entry.segments }),
+  ].filter(Boolean);
+  return el(
+    ".correction",
+    { class: entry.state },
+    el("span.faint", { title: entry.correction_id }, moment(entry.created_at)),
+    el("a", { href }, el("bdi", entry.recording_name), el("span.faint", clock(entry.start_time, true))),
+    el("", el("p.change", correctionWords(entry)), el("p.faint", details.join(" · "))),
+    el("", stateMark(entry.state, "correction"), el("p.faint", entry.reason)),
+    entry.state !== "undone" && el("button", { onclick }, t("undo")),
+  );
+}
+
+function linkedField({ field, fields }) {
+  if (fields.length > 1 || field === "rejected") return null;
+  return field === "speaker_name" ? "speaker_id" : field;
+}

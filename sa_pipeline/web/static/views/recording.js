@@ -1,0 +1,118 @@
+// One recording: its timeline, its segments, and the one that is selected.
+
+import { get } from "../core/api.js";
+import { el, emptyState, fill, newestOnly } from "../core/dom.js";
+import { edits, inTurn } from "../core/edits.js";
+import { clock, link } from "../core/format.js";
+import { t } from "../core/words.js";
+import { Inspector } from "../parts/inspector.js";
+import { keyBar } from "../parts/key-help.js";
+import { FIELD_ORDER } from "../parts/label-table.js";
+import { stateMark } from "../parts/marks.js";
+import { SegmentList } from "../parts/segment-list.js";
+import { Timeline } from "../parts/timeline.js";
+
+const KEYS = ["play", "version", "segments", "doubtful", "text", "speaker", "confirm", "undo", "zoom"];
+
+export function segmentView(route) {
+  const id = route.id.split("-").slice(0, 2).join("-");
+  return recordingView({ ...route, id }, route.id);
+}
+
+export function recordingView({ id, query, signal }, linkedId = null) {
+  let recording = null;
+  const onEdit = (field) => field === null && list.step(1);
+  const inspector = new Inspector(signal, { onEdit });
+  const list = new SegmentList((row, field) => pick(indexOf(row.segment_id), field));
+  const timeline = new Timeline(id, signal, pick);
+  const [head, banner, body] = [el(".toolbar"), el(""), el(".stack.grow")];
+  const indexOf = (segmentId) => recording.spans.findIndex((span) => span.segment_id === segmentId);
+  const load = newestOnly(() => get(["recordings", id]));
+
+  function pick(index, field, plays = !field) {
+    const span = recording.spans[index];
+    if (!span) return;
+    history.replaceState(null, "", link("segments", span.segment_id));
+    list.mark(index, span.segment_id);
+    timeline.select(span);
+    return inspector.show(span.segment_id, { field, plays });
+  }
+
+  /** A link may be older than the timeline, and then leads to what now lies at its time. */
+  async function followLink() {
+    const start = Number(linkedId?.split("-")[2] ?? query.at);
+    const field = FIELD_ORDER.includes(query.field) ? query.field : null;
+    if (indexOf(linkedId) >= 0) return pick(indexOf(linkedId), field, false);
+    if (Number.isFinite(start)) {
+      timeline.centre(start);
+      list.mark(recording.spans.findIndex((span) => span.end_time > start), null);
+    }
+    if (linkedId) await inspector.show(linkedId);
+    else if (!Number.isFinite(start)) await pick(0, undefined, false);
+  }
+
+  const onUndo = ({ detail }) => inTurn(() => pick(indexOf(detail), undefined, false));
+  edits.addEventListener("undone", onUndo, { signal });
+  const main = el(".stack.grow", head, banner, body);
+  return {
+    get title() {
+      return recording?.name ?? id;
+    },
+    element: el(".view", el(".split", main, inspector.element), keyBar(KEYS)),
+    keys: {
+      ...inspector.keys((by) => list.step(by)),
+      ...Object.fromEntries([..."+="].map((key) => [key, () => recording && timeline.zoom(0.5)])),
+      "-": () => recording && timeline.zoom(2),
+    },
+    async refresh() {
+      const answer = await load();
+      if (!answer) return;
+      recording = answer;
+      fill(head, heading(recording));
+      fill(banner, notes(recording));
+      inspector.element.hidden = !recording.spans.length;
+      if (!recording.spans.length) return void fill(body, el(".card.grow", nothing(recording)));
+      const isFirst = !list.element.isConnected;
+      if (isFirst) fill(body, el(".card", timeline.element), el(".card.grow", list.element));
+      timeline.show(recording);
+      await list.load({ recording: id });
+      await (isFirst ? followLink() : inspector.refresh());
+    },
+  };
+}
+
+function heading(recording) {
+  const { recording_id: id, segments, done } = recording;
+  const facts = [
+    recording.duration_ms !== null && clock(recording.duration_ms),
+    segments && t("count.speakers", { n: recording.speaker_count }),
+    segments && t("recording.progress", { done, n: segments }),
+  ];
+  const button = (view, words) =>
+    segments > 0 && el("a.button", { href: link(view, null, { recording: id }) }, words);
+  return [
+    el("h1", { title: recording.path }, el("bdi", recording.name)),
+    stateMark(recording.state),
+    el("span.faint.grow", facts.filter(Boolean).join(" · ")),
+    button("distributions", t("view.distributions")),
+    button("queue", t("recording.queue")),
+  ];
+}
+
+function notes({ state, reason, warning, unplaced, segments, recording_id: recording }) {
+  const href = link("corrections", null, { recording, state: "unplaced" });
+  const backfill = el("code", "sa-pipeline backfill");
+  return [
+    segments > 0 &&
+      state !== "done" &&
+      el(".banner", { class: state }, t(`recording.${state}`), backfill, el("p", reason)),
+    warning && el(".banner", warning),
+    unplaced > 0 && el(".banner", el("a", { href }, t("corrections.unplaced", { n: unplaced }))),
+  ];
+}
+
+function nothing({ state, reason }) {
+  if (state === "failed") return emptyState(t("recording.no_results"), reason, "sa-pipeline backfill");
+  if (state !== "pending") return emptyState(t("recording.silent"), t("recording.silent_advice"));
+  return emptyState(t("recording.waiting"), t("recording.waiting_advice"), "sa-pipeline backfill");
+}
