@@ -12,6 +12,7 @@ from sa_pipeline.cli.correct import correct
 from sa_pipeline.cli.doctor import doctor
 from sa_pipeline.cli.evaluate import evaluate
 from sa_pipeline.cli.explain import explain
+from sa_pipeline.cli.export import export
 from sa_pipeline.cli.review import review
 from sa_pipeline.cli.serve import serve
 from sa_pipeline.cli.sql import sql
@@ -68,6 +69,7 @@ for command in (
     backfill,
     explain,
     correct,
+    export,
     diff,
     rollback,
     prune,

@@ -1,0 +1,116 @@
+"""`export`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sa_pipeline.cli.options import PATH
+from sa_pipeline.exports.request import Request, TrainingOptions
+
+_SHARE = click.FloatRange(0, 1, max_open=True)
+
+
+@click.command()
+@click.argument("format_name", metavar="FORMAT")
+@click.option("--out", type=PATH, required=True, metavar="DIR", help="A new or empty folder.")
+@click.option(
+    "--where",
+    metavar="SQL",
+    help="A condition on annotations, which may also use voice_id, duration, path and metadata.",
+)
+@click.option(
+    "--all",
+    "is_unfiltered",
+    is_flag=True,
+    help="Lift the default filter, and keep repeats. In timelines, keep rejected segments.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace an earlier export in DIR.")
+@click.option(
+    "--audio",
+    type=click.Choice(["original", "enhanced"], case_sensitive=False),
+    help="Default: original. With enhanced, the prompts leave out the scene.",
+)
+@click.option(
+    "--sample-rate",
+    type=click.IntRange(8_000, 192_000),
+    metavar="HZ",
+    help="Default: each recording's own.",
+)
+@click.option(
+    "--loudness",
+    type=click.FloatRange(-60, -5),
+    metavar="LUFS",
+    help="Bring each clip to this, such as -23, as far as its peak allows.",
+)
+@click.option(
+    "--max-speaker-hours",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="HOURS",
+    help="Keep at most this much of one voice.",
+)
+@click.option("--validation", type=_SHARE, metavar="SHARE", help="Hold out speakers, such as 0.05.")
+@click.option("--test", type=_SHARE, metavar="SHARE", help="Likewise, for a test split.")
+@click.option(
+    "--prompts",
+    type=click.IntRange(1, 100),
+    metavar="N",
+    help=f"Style prompts for each clip and language. Default: {TrainingOptions.prompts}.",
+)
+@click.option(
+    "--prompt-language",
+    type=click.Choice(["zh", "en", "both"], case_sensitive=False),
+    help="Default: Chinese for Chinese speech, else English.",
+)
+@click.option("--seed", type=int, metavar="N", help="For the prompts, the cap and the split.")
+def export(
+    format_name: str,
+    out: Path,
+    where: str | None,
+    is_unfiltered: bool,
+    overwrite: bool,
+    **options: Any,
+) -> None:
+    """Write a data set, with a data card, and print its path.
+
+    \b
+    Training:     hf, lhotse, nemo, kaldi, webdataset, jsonl, csv
+    Timelines:    rttm, textgrid, srt, vtt
+    For evaluate: benchmark, which holds what people have checked
+
+    The options from --audio on are for the training formats.
+    """
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from sa_pipeline.exports.card import summary
+    from sa_pipeline.exports.export import export as write_export
+    from sa_pipeline.store.home import Home
+
+    request = Request(
+        format=format_name.lower(),
+        out=out,
+        where=where,
+        is_unfiltered=is_unfiltered,
+        overwrite=overwrite,
+        options=TrainingOptions(**{k: v for k, v in options.items() if v is not None}),
+    )
+    console = Console(stderr=True)
+    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task("Selecting", total=None)
+
+    def show(done: int, total: int) -> None:
+        bar.update(task, description="Writing", completed=done, total=total)
+
+    with bar if console.is_terminal else nullcontext():
+        tally = write_export(Home.existing(), request, show)
+    for removal in tally.removals:
+        if removal.segments:
+            click.echo(f"Removed: {removal.segments:,} {removal.reason}", err=True)
+    click.echo(f"Exported {summary(tally)}.", err=True)
+    for recording_id, cause in tally.failures.items():
+        click.echo(f"error: {recording_id}: {cause}", err=True)
+    click.echo(out.expanduser().resolve())
+    if tally.failures:
+        raise SystemExit(1)

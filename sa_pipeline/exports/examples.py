@@ -1,0 +1,96 @@
+"""One training example: a clip, its labels and its style prompts."""
+
+import json
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Any, get_args
+
+from pydantic import TypeAdapter
+
+from sa_pipeline.compose.style_prompt import Style, style_prompts
+from sa_pipeline.exports.clips import Wav
+from sa_pipeline.exports.destination import Folder
+from sa_pipeline.exports.request import TrainingOptions
+from sa_pipeline.schema.annotations import Annotation
+from sa_pipeline.schema.fields import FIELDS, LabelLanguage, label_language_for
+
+_SCENE_FIELDS = tuple(name for name, field in FIELDS.items() if field.group == "scene")
+_ANNOTATION = TypeAdapter(Annotation)
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    annotation: Annotation
+    wav: Wav
+    voice_id: str
+    voice_number: int
+    split: str
+    description: str
+    """The one prompt, for a trainer that takes one. Empty if nothing is known."""
+    prompts: dict[str, list[str]]
+    metadata: dict[str, str]
+
+    @property
+    def id(self) -> str:
+        return self.annotation.segment_id
+
+    def save_wav(self, folder: Folder) -> str:
+        """Returns its path within the export."""
+        name = f"audio/{self.annotation.recording_id}/{self.id}.wav"
+        (folder.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder.path / name).write_bytes(self.wav.content)
+        return name
+
+    def record(self) -> dict[str, Any]:
+        """The record of the final JSON, and what an export adds to it."""
+        return {
+            "id": self.id,
+            "duration": self.wav.duration,
+            "sample_rate": self.wav.sample_rate,
+            "voice_id": self.voice_id,
+            "split": self.split,
+            "text_description": self.description,
+            "style_prompts": self.prompts,
+            **_ANNOTATION.dump_python(self.annotation, mode="json"),
+            "metadata": self.metadata,
+        }
+
+
+def json_line(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    # JSON allows these inside a string, but `splitlines` breaks a line at them.
+    for character in "\x85\u2028\u2029":
+        text = text.replace(character, f"\\u{ord(character):04x}")
+    return text + "\n"
+
+
+def for_training(annotation: Annotation, options: TrainingOptions) -> Annotation:
+    """With null for each label that may not be true of the exported audio."""
+    is_enhanced = options.audio == "enhanced"
+    nulls: dict[str, Any] = dict.fromkeys(annotation.disputed_fields)
+    nulls |= dict.fromkeys(_SCENE_FIELDS if is_enhanced else ())
+    if not nulls:
+        return annotation
+    return replace(
+        annotation,
+        **nulls,
+        classes=annotation.classes | nulls,
+        confidence=annotation.confidence | nulls,
+        caption=None if is_enhanced else annotation.caption,
+    )
+
+
+def prompts_for(
+    annotation: Annotation, options: TrainingOptions
+) -> tuple[str, dict[str, list[str]]]:
+    """The description, and the prompts by language. No other segment has a say in them."""
+    style, seed = Style.of(annotation), f"{options.seed} {annotation.segment_id}"
+    asked = options.prompt_language or label_language_for(annotation.language)
+    prompts = {
+        language: style_prompts(style, language, options.prompts, seed)
+        if asked in (language, "both")
+        else []
+        for language in get_args(LabelLanguage)
+    }
+    complete = [texts[0] for texts in prompts.values() if texts]
+    return Random(seed).choice(complete or [""]), prompts

@@ -1,0 +1,228 @@
+"""One export from start to end: check the call, select, write, and put the folder in place."""
+
+import logging
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from sa_pipeline.errors import PipelineError, RecordingError, UsageError
+from sa_pipeline.exports.card import counted, data_card
+from sa_pipeline.exports.clips import render, stored_audio
+from sa_pipeline.exports.conditions import DEFAULT_FILTER, NOT_REJECTED, Condition
+from sa_pipeline.exports.destination import Folder, building, checked_destination
+from sa_pipeline.exports.examples import Example, for_training, prompts_for
+from sa_pipeline.exports.formats import (
+    BENCHMARK,
+    Format,
+    RecordingFormat,
+    TrainingFormat,
+    format_named,
+)
+from sa_pipeline.exports.request import TRAIN, Request
+from sa_pipeline.exports.selection import Selection, Speaker, selecting
+from sa_pipeline.exports.sources import Selected, Source, find_sources
+from sa_pipeline.exports.splits import hold_out
+from sa_pipeline.exports.tally import Tally
+from sa_pipeline.pipeline.corrections import apply_pending
+from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.pipeline.voices import match_voices
+from sa_pipeline.schema.tables import ANNOTATIONS, SEGMENT_CLIPS
+from sa_pipeline.store.home import Home
+
+logger = logging.getLogger(__name__)
+
+UNREADABLE = "in a recording that cannot be read"
+UNCORRECTED = "in a recording that lacks its latest corrections"
+
+Progress = Callable[[int, int], None]
+"""Hears how many segments are written, and of how many."""
+
+
+def export(home: Home, request: Request, progress: Progress = lambda *_: None) -> Tally:
+    """A recording that cannot be read is left out, and named in the tally's `failures`."""
+    kind = format_named(request.format)
+    out = _checked_call(home, request, kind)
+    behind = apply_pending(home)
+    sources, unannotated = find_sources(home)
+    if not sources:
+        raise UsageError(f"there is nothing to export: {home.root} has no annotated recording")
+    with (
+        building(out, home, request.overwrite) as folder,
+        selecting(home, sources.values(), folder.scratch) as selection,
+    ):
+        job = _Job(request, sources, selection, progress, Tally(unannotated=unannotated))
+        job.select(home, kind, behind)
+        if isinstance(kind, TrainingFormat):
+            job.write_splits(kind, folder)
+        else:
+            job.write_recordings(kind, folder)
+        tally = job.finish(kind)
+        card = data_card(request, kind, tally, sources)
+        (folder.path / "README.md").write_text(card, encoding="utf-8")
+    _warn(request, tally)
+    return tally
+
+
+def _checked_call(home: Home, request: Request, kind: Format) -> Path:
+    options = request.options
+    if any(isinstance(v, float) and not math.isfinite(v) for v in vars(options).values()):
+        raise UsageError(f"an option is not a number: {' '.join(options.flags())}")
+    if sum(options.held_out.values()) >= 1:
+        raise UsageError("--validation and --test are shares, and together leave nothing to train")
+    out = checked_destination(request.out, home, request.overwrite)
+    if isinstance(kind, TrainingFormat):
+        kind.check_destination(out)
+    elif flags := options.flags():
+        raise UsageError(f"{flags[0].split()[0]} is for training formats, not {request.format}")
+    return out
+
+
+def _conditions(request: Request, kind: Format) -> list[Condition]:
+    is_training = isinstance(kind, TrainingFormat)
+    # A timeline tells what is in a recording, so only there can a rejected segment be wanted.
+    may_be_rejected = request.is_unfiltered and not is_training and kind is not BENCHMARK
+    return [
+        *([] if may_be_rejected else [NOT_REJECTED]),
+        *kind.needs,
+        *(DEFAULT_FILTER if is_training and not request.is_unfiltered else ()),
+    ]
+
+
+class _Job:
+    def __init__(
+        self,
+        request: Request,
+        sources: Mapping[str, Source],
+        selection: Selection,
+        progress: Progress,
+        tally: Tally,
+    ) -> None:
+        self.request, self.options = request, request.options
+        self.sources, self.selection, self.tally = sources, selection, tally
+        self._progress, self._total = progress, 0
+        self._unread: list[str] = []
+
+    def select(self, home: Home, kind: Format, behind: Collection[str]) -> None:
+        request, options, selection = self.request, self.options, self.selection
+        where = None if request.where is None else selection.checked(request.where)
+        is_training = isinstance(kind, TrainingFormat)
+        # Matching may load a model, so the condition is checked first.
+        if is_training or (where and "voice_id" in where.sql.lower()):
+            selection.set_voices(match_voices(Engine.for_choice(home, home.saved_choice())))
+        selection.apply(where, _conditions(request, kind))
+        selection.remove(UNCORRECTED, "recording_id", behind)
+        self.tally.failures |= dict.fromkeys(behind, "its latest corrections could not be applied")
+        if is_training:
+            # Before the rest, so that a repeat's one copy is not in a recording that is gone.
+            self._remove_recordings_without_audio()
+            if not request.is_unfiltered:
+                selection.remove_repeats()
+            if options.max_speaker_hours is not None:
+                selection.cap_voices(options.max_speaker_hours, options.seed)
+        self._total = selection.count()
+        if not self._total:
+            raise self._nothing_left(kind)
+        if options.held_out:
+            selection.set_splits(
+                hold_out(selection.group_lengths(), options.held_out, options.seed)
+            )
+
+    def write_splits(self, kind: TrainingFormat, folder: Folder) -> None:
+        for split in (TRAIN, *self.options.held_out):
+            kind.write(folder, split, self._examples(split))
+
+    def write_recordings(self, kind: RecordingFormat, folder: Folder) -> None:
+        for recording_id, speakers in self.selection.segments():
+            source = self.sources[recording_id]
+            with self._reading(recording_id, speakers):
+                rows = source.rows(ANNOTATIONS, speakers)
+                kind.write(folder, Selected(source, source.recording(), rows))
+                for row in rows:
+                    self.tally.add(row)
+                speakers.clear()
+
+    def finish(self, kind: Format) -> Tally:
+        self.selection.remove(UNREADABLE, "segment_id", self._unread)
+        if not self.tally.segments:
+            raise self._nothing_left(kind)
+        self.tally.removals = self.selection.removals()
+        self.tally.unplaced_corrections = self.selection.unplaced_corrections()
+        return self.tally
+
+    def _remove_recordings_without_audio(self) -> None:
+        gone = {}
+        for recording_id in self.selection.recording_ids():
+            source = self.sources[recording_id]
+            try:
+                for clip in source.rows(SEGMENT_CLIPS)[:1]:
+                    stored_audio(source, source.recording(), clip, self.options.audio)
+            except RecordingError as error:
+                gone[recording_id] = str(error)
+        self.selection.remove(UNREADABLE, "recording_id", gone)
+        self.tally.failures |= gone
+
+    def _examples(self, split: str) -> Iterator[Example]:
+        for recording_id, speakers in self.selection.segments(split):
+            with self._reading(recording_id, speakers):
+                for example in self._examples_of(self.sources[recording_id], speakers, split):
+                    yield example
+                    self.tally.add_example(example)
+                    del speakers[example.id]
+
+    def _examples_of(
+        self, source: Source, speakers: Mapping[str, Speaker], split: str
+    ) -> Iterator[Example]:
+        recording = source.recording()
+        metadata = {entry.key: entry.value for entry in recording.metadata}
+        clips = {clip.segment_id: clip for clip in source.rows(SEGMENT_CLIPS, speakers)}
+        if len(clips) < len(speakers):
+            raise RecordingError("its clips and annotations come from two runs: run a backfill")
+        audio = stored_audio(source, recording, next(iter(clips.values())), self.options.audio)
+        for stored in source.rows(ANNOTATIONS, speakers):
+            row = for_training(stored, self.options)
+            wav = render(audio, clips[row.segment_id], self.options)
+            prompts = prompts_for(row, self.options)
+            yield Example(row, wav, *speakers[row.segment_id], split, *prompts, metadata)
+
+    @contextmanager
+    def _reading(self, recording_id: str, unwritten: Mapping[str, Speaker]) -> Iterator[None]:
+        """The block takes each segment that it has written out of `unwritten`."""
+        try:
+            yield
+        except RecordingError as error:
+            self.tally.failures.setdefault(recording_id, str(error))
+            self._unread += unwritten
+        self._progress(self.tally.segments.total() + len(self._unread), self._total)
+
+    def _nothing_left(self, kind: Format) -> PipelineError:
+        removals = [each for each in self.selection.removals() if each.segments]
+        if not removals:
+            return UsageError("there is nothing to export: no speech was found in any recording")
+        total = counted(sum(each.segments for each in removals), "segment")
+        lines = [f"there is nothing to export. Of {total}:"]
+        lines += [f"  {each.segments:,} {each.reason}" for each in removals]
+        if {each.reason for each in removals} & {each.removes for each in DEFAULT_FILTER}:
+            lines.append("--all lifts the default filter.")
+        if kind is BENCHMARK:
+            lines.append("Correct or confirm segments with `review` or `correct`.")
+        lines += [f"{key}: {cause}" for key, cause in self.tally.failures.items()]
+        return (RecordingError if self.tally.failures else UsageError)("\n".join(lines))
+
+
+def _warn(request: Request, tally: Tally) -> None:
+    if tally.unannotated:
+        left_out = counted(tally.unannotated, "recording")
+        logger.warning("left out for having no annotations: %s; see `status`", left_out)
+    if tally.unplaced_corrections:
+        unplaced = counted(tally.unplaced_corrections, "correction")
+        logger.warning("not applied, for fitting no segment: %s; see `correct --list`", unplaced)
+    if len(tally.sample_rates) > 1:
+        rates = ", ".join(map(str, sorted(tally.sample_rates)))
+        logger.warning("the clips' rates differ (%s Hz); --sample-rate gives them one", rates)
+    for split, asked in request.options.held_out.items():
+        share = tally.milliseconds[split] / tally.milliseconds.total()
+        if not asked / 2 <= share <= asked * 2:
+            logger.warning(
+                "%s has %.1f%% of the hours, as no speaker is divided", split, share * 100
+            )

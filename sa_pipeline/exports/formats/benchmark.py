@@ -1,0 +1,136 @@
+"""What people checked, as a folder for `evaluate`.
+
+`evaluate` scores text and speakers over the whole of a file, and labels only where they are given.
+So text and speakers each get audio that holds nothing but checked segments. Labels get the audio
+around them too, with its segments' bare times, because the agents label in context.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soundfile
+
+from sa_pipeline.audio.clips import Audio
+from sa_pipeline.errors import RecordingError
+from sa_pipeline.exports.clips import read_span
+from sa_pipeline.exports.conditions import Condition
+from sa_pipeline.exports.destination import Folder
+from sa_pipeline.exports.sources import Selected
+from sa_pipeline.files import write_json
+from sa_pipeline.frontend.clips import on_channel
+from sa_pipeline.schema.annotations import Annotation
+from sa_pipeline.schema.corrections import CHECKABLE_FIELDS
+from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.schema.tables import ANNOTATIONS
+
+LAYOUT = (
+    "`sa-pipeline evaluate FOLDER` scores the models on it. `labels/`, `text/` and `speakers/` "
+    "hold what was checked of each kind, as one spliced audio file and one reference a recording."
+)
+CONTEXT_MS = 30_000
+GAP_MS = 500
+_BLOCK_MS = 30_000
+
+IS_CHECKED = Condition(
+    "with nothing checked that can be scored",
+    " OR ".join(f"(list_contains(checked_fields, '{n}') AND {n} <> '')" for n in CHECKABLE_FIELDS),
+)
+
+Reference = dict[str, Any]
+
+
+@dataclass
+class _Stretch:
+    start_time: int
+    end_time: int
+    channel: int | None
+    rows: list[Annotation]
+
+
+def _checked_values(row: Annotation) -> Reference:
+    return {n: getattr(row, n) for n in row.checked_fields if getattr(row, n)}
+
+
+def write(folder: Folder, selected: Selected) -> None:
+    audio = selected.source.audio(selected.recording.audio_path, selected.recording.heard_channel)
+    checked = {row.segment_id: _checked_values(row) for row in selected.annotations}
+
+    def having(*names: str) -> list[Annotation]:
+        return [row for row in selected.annotations if checked[row.segment_id].keys() & names]
+
+    def labels(row: Annotation) -> Reference:
+        values = {n: v for n, v in checked.get(row.segment_id, {}).items() if n in FIELDS}
+        classes = {n: row.classes[n] for n in values if row.classes.get(n) is not None}
+        return values | ({"classes": classes} if classes else {})
+
+    parts: dict[str, tuple[list[_Stretch], int, Callable[[Annotation], Reference]]] = {
+        "labels": (list(_in_context(having(*FIELDS), selected, audio)), 0, labels),
+        "text": (_alone(having("text")), GAP_MS, lambda row: {"text": row.text}),
+        "speakers": (_alone(having("speaker_id")), GAP_MS, lambda r: {"speaker_id": r.speaker_id}),
+    }
+    paths = {part: folder.path / part / f"{selected.source.recording_id}.flac" for part in parts}
+    try:
+        for part, (stretches, gap_ms, said) in parts.items():
+            if stretches:
+                placed = _splice(audio, stretches, gap_ms, paths[part])
+                records = [times | said(row) for row, times in placed]
+                write_json(paths[part].with_suffix(".json"), records)
+    except RecordingError:
+        for path in paths.values():
+            path.unlink(missing_ok=True)
+            path.with_suffix(".json").unlink(missing_ok=True)
+        raise
+
+
+def _alone(rows: Sequence[Annotation]) -> list[_Stretch]:
+    return [_Stretch(row.start_time, row.end_time, row.channel, [row]) for row in rows]
+
+
+def _in_context(rows: Sequence[Annotation], selected: Selected, audio: Audio) -> Iterator[_Stretch]:
+    everything = selected.source.rows(ANNOTATIONS) if rows else []
+    for channel in dict.fromkeys(row.channel for row in rows):
+        heard = [row for row in everything if row.channel == channel]
+        starts = [row.start_time for row in heard]
+        reach = list(accumulate((row.end_time for row in heard), max))
+        spans: list[list[int]] = []
+        for row in (row for row in rows if row.channel == channel):
+            start = max(row.start_time - CONTEXT_MS, 0)
+            end = min(row.end_time + CONTEXT_MS, audio.duration_ms)
+            # Widened, so as not to cut a segment in two.
+            start = min(start, starts[bisect_right(reach, start)])
+            end = max(end, reach[max(bisect_left(starts, end) - 1, 0)])
+            if spans and start <= spans[-1][1]:
+                spans[-1][1] = max(spans[-1][1], end)
+            else:
+                spans.append([start, end])
+        for start, end in spans:
+            near = heard[bisect_left(starts, start) : bisect_left(starts, end)]
+            yield _Stretch(start, end, channel, [row for row in near if row.end_time <= end])
+
+
+def _splice(
+    audio: Audio, stretches: Sequence[_Stretch], gap_ms: int, path: Path
+) -> list[tuple[Annotation, Reference]]:
+    """Join the stretches into one file, and say where each of their segments lies in it."""
+    path.parent.mkdir(exist_ok=True)
+    rate, placed, position = audio.sample_rate, [], 0
+    with soundfile.SoundFile(path, "w", rate, 1, "PCM_24") as file:
+        for stretch in stretches:
+            file.write(np.zeros(max(position * rate // 1000 - file.frames, 0)))
+            heard = on_channel(audio, stretch.channel)
+            for start in range(stretch.start_time, stretch.end_time, _BLOCK_MS):
+                end = min(start + _BLOCK_MS, stretch.end_time)
+                file.write(read_span(heard, heard.frame_at(start), heard.frame_at(end)).clip(-1, 1))
+            shift = position - stretch.start_time
+            for row in stretch.rows:
+                times = {"start_time": row.start_time + shift, "end_time": row.end_time + shift}
+                placed.append(
+                    (row, {"segment_id": row.segment_id, **times, "language": row.language})
+                )
+            position = stretch.end_time + shift + gap_ms
+    return placed

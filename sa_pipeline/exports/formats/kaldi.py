@@ -1,0 +1,67 @@
+"""Kaldi data folders, with CosyVoice's `instruct`."""
+
+import re
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+
+from sa_pipeline.errors import UsageError
+from sa_pipeline.exports.destination import Folder
+from sa_pipeline.exports.examples import Example
+from sa_pipeline.exports.formats.plain_text import one_line
+
+LAYOUT = (
+    "`SPLIT/` is a Kaldi data folder, with CosyVoice's `instruct`. The paths in `wav.scp` are "
+    "absolute. An utterance's id is its voice's id and then its segment's."
+)
+_FILES = ("wav.scp", "text", "utt2spk", "utt2dur", "reco2dur", "instruct")
+# The first character of Kaldi's reserved words, and of a language model's special tokens.
+_RESERVED = re.compile(r"<(?=/?s>|\|)|#(?=0\b)")
+
+
+def check_destination(out: Path) -> None:
+    if re.search(r"[\s|]", str(out)):
+        raise UsageError(
+            f"Kaldi and CosyVoice cannot read a path with a space or a | in it: {out}. "
+            "Choose another --out"
+        )
+
+
+def write(folder: Folder, split: str, examples: Iterable[Example]) -> None:
+    (folder.path / split).mkdir()
+    # SQLite sorts on disk, and by bytes, as Kaldi wants.
+    with closing(sqlite3.connect(folder.scratch / f"{split}.sqlite")) as lines:
+        lines.execute("CREATE TABLE lines (file, utterance, value, PRIMARY KEY (file, utterance))")
+        for example in examples:
+            utterance = f"{example.voice_id}-{example.id}"
+            rows = zip(_FILES, _values(example, folder), strict=True)
+            lines.executemany(
+                "INSERT INTO lines VALUES (?, ?, ?)", [(name, utterance, v) for name, v in rows]
+            )
+        in_order = "SELECT utterance, value FROM lines WHERE file = ? ORDER BY utterance"
+        for name in _FILES:
+            _write_lines(folder.path / split / name, lines.execute(in_order, [name]))
+        voices = groupby(lines.execute(in_order, ["utt2spk"]), lambda row: row[1])
+        _write_lines(
+            folder.path / split / "spk2utt",
+            ((voice, " ".join(utterance for utterance, _ in own)) for voice, own in voices),
+        )
+
+
+def _values(example: Example, folder: Folder) -> tuple[str, ...]:
+    instruction = f"You are a helpful assistant. {example.description}".strip()
+    return (
+        str(folder.final / example.save_wav(folder)),
+        _RESERVED.sub(r"\g<0> ", one_line(example.annotation.text)),
+        example.voice_id,
+        str(example.wav.duration),
+        str(example.wav.duration),
+        f"{instruction}<|endofprompt|>",
+    )
+
+
+def _write_lines(path: Path, rows: Iterable[tuple[str, str]]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{key} {value}\n" for key, value in rows)

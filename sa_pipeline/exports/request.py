@@ -1,0 +1,45 @@
+"""What an export is asked for."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+TRAIN = "train"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
+    """Each is named as its flag is."""
+
+    audio: Literal["original", "enhanced"] = "original"
+    sample_rate: int | None = None
+    loudness: float | None = None
+    max_speaker_hours: float | None = None
+    validation: float = 0
+    test: float = 0
+    prompts: int = 3
+    prompt_language: Literal["zh", "en", "both"] | None = None
+    seed: int = 0
+
+    @property
+    def held_out(self) -> dict[str, float]:
+        shares = {"validation": self.validation, "test": self.test}
+        return {split: share for split, share in shares.items() if share}
+
+    def flags(self) -> list[str]:
+        """Those that differ from the default, as they are typed."""
+        return [
+            f"--{name.replace('_', '-')} {value}"
+            for name, value in vars(self).items()
+            if value != getattr(TrainingOptions, name)
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    format: str
+    out: Path
+    where: str | None = None
+    is_unfiltered: bool = False
+    overwrite: bool = False
+    options: TrainingOptions = field(default_factory=TrainingOptions)

@@ -1,0 +1,221 @@
+"""Chooses the segments, and keeps for each of the others the first reason that removed it.
+
+The work is done in a scratch copy of the catalog, which spills to disk.
+"""
+
+import glob
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+import polars as pl
+
+from sa_pipeline.errors import PipelineError, UsageError
+from sa_pipeline.exports.conditions import CHARACTERS_SQL, WORDS_SQL, Condition
+from sa_pipeline.exports.request import TRAIN
+from sa_pipeline.exports.sources import Source
+from sa_pipeline.schema.ids import RECORDING_ID_PATTERN
+from sa_pipeline.schema.tables import ANNOTATIONS
+from sa_pipeline.schema.voices import ID_DIGITS, VOICE_PREFIX, Voice
+from sa_pipeline.store.catalog import copy_catalog
+from sa_pipeline.store.home import Home
+from sa_pipeline.store.views import asset_view, quoted
+
+MS_AN_HOUR = 3_600_000
+_MEMORY_LIMIT = "300MB"
+_ROWS_AT_ONCE = 2_000
+
+_CANDIDATES = f"""
+    CREATE VIEW candidates AS
+    SELECT a.*, (a.end_time - a.start_time) / 1000 AS duration,
+           ({CHARACTERS_SQL}) / duration AS characters_per_second,
+           coalesce(v.voice_id, '{VOICE_PREFIX}' || md5(recording_id || speaker_id)[:{ID_DIGITS}])
+               AS voice_id,
+           r.path, r.metadata
+    FROM (SELECT * REPLACE (regexp_extract(segment_id, '^{RECORDING_ID_PATTERN}') AS recording_id,
+                            coalesce(checked_fields, []) AS checked_fields)
+          FROM snapshot) AS a
+    LEFT JOIN matched_voices AS v USING (recording_id, speaker_id)
+    LEFT JOIN recordings AS r USING (recording_id)"""
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    reason: str
+    segments: int
+    milliseconds: int
+
+
+class Speaker(NamedTuple):
+    voice_id: str
+    number: int
+    """Counts the export's voices from 0."""
+
+
+class Selection:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._db = connection
+        self._reasons: list[str] = []
+
+    def checked(self, where: str) -> Condition:
+        """A user's condition, once it is known to be one and nothing more."""
+        text = re.sub(r"^\s*where\b", "", where, flags=re.IGNORECASE).strip().rstrip(";")
+        with _blaming_where():
+            if not text:
+                raise UsageError("it is empty")
+            for query in (f"SELECT 1 WHERE {text}", f"SELECT ({text}\n)"):
+                kinds = [statement.type for statement in self._db.extract_statements(query)]
+                if kinds != [duckdb.StatementType.SELECT]:
+                    raise UsageError("it holds more than one statement")
+            self._db.sql(f"FROM candidates AS annotations WHERE ({text}\n)")
+            (kind,) = self._db.sql(f"SELECT ({text}\n) FROM candidates AS annotations").types
+            if str(kind) != "BOOLEAN":
+                raise UsageError(f"it gives a {kind}, and not true or false")
+        return Condition("not selected by --where", text)
+
+    def set_voices(self, voices: Mapping[tuple[str, str], Voice]) -> None:
+        rows = [(*key, voice.voice_id, voice.split_group) for key, voice in voices.items()]
+        self._register("found", rows, "recording_id", "speaker_id", "voice_id", "split_group")
+        self._db.execute("INSERT INTO matched_voices FROM found")
+
+    def apply(self, where: Condition | None, conditions: Sequence[Condition]) -> None:
+        """The first step, which reads the annotations."""
+        self._db.execute(f"""
+            CREATE TABLE choices AS
+            SELECT recording_id, segment_id, voice_id, end_time - start_time AS milliseconds,
+                   md5_number(nullif({WORDS_SQL}, '')) AS words,
+                   len(checked_fields) AS checks, measures.snr_db, '{TRAIN}' AS split,
+                   CASE {self._cases(conditions, first=int(bool(where)))} END::INTEGER AS reason
+            FROM candidates;
+            CREATE VIEW kept AS FROM choices WHERE reason IS NULL;
+            CREATE VIEW grouped AS
+            SELECT segment_id, milliseconds, coalesce(split_group, voice_id) AS split_group
+            FROM kept LEFT JOIN (SELECT DISTINCT voice_id, split_group FROM matched_voices)
+            USING (voice_id)""")
+        self._reasons = [each.removes for each in (where, *conditions) if each]
+        if where:
+            with _blaming_where():
+                self._db.execute(f"""
+                    UPDATE choices SET reason = 0 WHERE segment_id NOT IN
+                    (SELECT segment_id FROM candidates AS annotations WHERE ({where.sql}\n))""")
+
+    def remove(self, reason: str, column: str, values: Collection[str]) -> None:
+        if values:
+            self._register("unwanted", [(value,) for value in values], column)
+            self._remove(reason, f"SELECT segment_id FROM kept SEMI JOIN unwanted USING ({column})")
+
+    def remove_repeats(self) -> None:
+        """Of equal words in one voice, keep the most checked and then the cleanest."""
+        self._remove(
+            "a repeat of the same words in the same voice",
+            """SELECT segment_id FROM kept WHERE words IS NOT NULL QUALIFY row_number() OVER (
+                   PARTITION BY voice_id, words
+                   ORDER BY checks DESC, snr_db DESC NULLS LAST, segment_id) > 1""",
+        )
+
+    def cap_voices(self, hours: float, seed: int) -> None:
+        """A seeded draw, so that what is kept comes from all of a voice's recordings."""
+        self._remove(
+            f"beyond {hours:g} hours of one voice",
+            f"""SELECT segment_id FROM kept QUALIFY sum(milliseconds) OVER (
+                    PARTITION BY voice_id ORDER BY md5('{seed} ' || segment_id)
+                ) > {round(hours * MS_AN_HOUR)}""",
+        )
+
+    def group_lengths(self) -> dict[str, int]:
+        """Milliseconds by group of voices that may be one person's."""
+        return dict(
+            self._db.sql("SELECT split_group, sum(milliseconds) FROM grouped GROUP BY 1").fetchall()
+        )
+
+    def set_splits(self, split_of_group: Mapping[str, str]) -> None:
+        self._register("splits", list(split_of_group.items()), "split_group", "split")
+        self._db.execute("""
+            UPDATE choices SET split = splits.split FROM grouped JOIN splits USING (split_group)
+            WHERE grouped.segment_id = choices.segment_id""")
+
+    def count(self) -> int:
+        return self._db.sql("SELECT count(*) FROM kept").fetchall()[0][0]
+
+    def recording_ids(self) -> list[str]:
+        rows = self._db.sql("SELECT DISTINCT recording_id FROM kept ORDER BY 1").fetchall()
+        return [recording_id for (recording_id,) in rows]
+
+    def segments(self, split: str = TRAIN) -> Iterator[tuple[str, dict[str, Speaker]]]:
+        """Each recording's id, and the speaker of each of its segments."""
+        with self._db.cursor() as cursor:
+            cursor.execute(
+                """SELECT recording_id, segment_id, voice_id,
+                          dense_rank() OVER (ORDER BY voice_id) - 1
+                   FROM kept QUALIFY split = ? ORDER BY recording_id""",
+                [split],
+            )
+            rows = (
+                row for rows in iter(lambda: cursor.fetchmany(_ROWS_AT_ONCE), []) for row in rows
+            )
+            for recording_id, own in groupby(rows, lambda row: row[0]):
+                yield recording_id, {row[1]: Speaker(*row[2:]) for row in own}
+
+    def removals(self) -> list[Removal]:
+        rows = self._db.sql("SELECT reason, count(*), sum(milliseconds) FROM choices GROUP BY 1")
+        totals = {reason: total for reason, *total in rows.fetchall()}
+        return [Removal(each, *totals.get(i, (0, 0))) for i, each in enumerate(self._reasons)]
+
+    def unplaced_corrections(self) -> int:
+        query = "SELECT count(DISTINCT correction_id) FROM corrections WHERE state = 'unplaced'"
+        return self._db.sql(query).fetchall()[0][0]
+
+    @staticmethod
+    def _cases(conditions: Sequence[Condition], first: int) -> str:
+        cases = (f"WHEN ({c.sql}) IS NOT TRUE THEN {i}" for i, c in enumerate(conditions, first))
+        return " ".join(cases) or "WHEN false THEN 0"
+
+    def _remove(self, reason: str, segment_ids: str) -> None:
+        if reason not in self._reasons:
+            self._reasons.append(reason)
+        self._db.execute(
+            f"UPDATE choices SET reason = {self._reasons.index(reason)} "
+            f"WHERE segment_id IN ({segment_ids})"
+        )
+
+    def _register(self, name: str, rows: Sequence[tuple[str, ...]], *columns: str) -> None:
+        frame = pl.DataFrame(rows, dict.fromkeys(columns, pl.String), orient="row")
+        self._db.register(name, frame)
+
+
+@contextmanager
+def selecting(home: Home, sources: Collection[Source], scratch: Path) -> Iterator[Selection]:
+    copy_catalog(home, scratch / "selection.duckdb")
+    config = {"autoinstall_known_extensions": False, "memory_limit": _MEMORY_LIMIT, "threads": 2}
+    files = ", ".join(quoted(glob.escape(str(each.path_of(ANNOTATIONS)))) for each in sources)
+    with duckdb.connect(scratch / "selection.duckdb", config=config) as connection:
+        for statement in (
+            "SET enable_progress_bar = false",
+            asset_view(replace(ANNOTATIONS, name="snapshot"), f"[{files}]"),
+            """CREATE TABLE matched_voices (
+                   recording_id TEXT, speaker_id TEXT, voice_id TEXT, split_group TEXT)""",
+            _CANDIDATES,
+        ):
+            connection.execute(statement)
+        try:
+            yield Selection(connection)
+        except duckdb.Error as error:
+            raise PipelineError(f"the segments could not be selected: {error}") from error
+
+
+@contextmanager
+def _blaming_where() -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.Error, UsageError) as error:
+        # The rest of DuckDB's message quotes our query, which the user never wrote.
+        cause = str(error).split("\nLINE ")[0].strip()
+        raise UsageError(
+            f"--where: {cause}\nGive one condition on the columns of annotations, such as "
+            "\"language = 'zh' AND classes.pitch = 'high'\". Text goes in single quotes."
+        ) from None
