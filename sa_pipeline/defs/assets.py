@@ -10,8 +10,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from sa_pipeline.defs.events import CHECK_NAME, outcome_events
-from sa_pipeline.defs.lineage import column_lineage
-from sa_pipeline.defs.metadata import column_schema
+from sa_pipeline.defs.metadata import column_metadata
 from sa_pipeline.defs.partitions import recording_partitions
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.pipeline.stages import STAGES
@@ -28,10 +27,7 @@ _specs = [
         group_name="labels" if stage.name in _AGENT_ASSETS else "speech",
         code_version=str(stage.version),
         partitions_def=recording_partitions,
-        metadata={
-            "dagster/column_schema": column_schema(stage.table),
-            "dagster/column_lineage": column_lineage(stage.name),
-        },
+        metadata=column_metadata(stage.name),
         kinds={"parquet", "duckdb"},
         skippable=True,
     )
@@ -65,10 +61,12 @@ def annotate_recordings(
     }
     selected = [stage.name for stage in STAGES if dg.AssetKey(stage.name) in keys]
     reasons, failures = {}, []
-    for recording_id in context.partition_keys:
+    recording_ids = context.partition_keys
+    for recording_id in recording_ids:
+        is_last = recording_id == recording_ids[-1]
         # Whatever is missing or stale upstream of the selection is made too.
         with engine.reporting(recording_id, selected[-1], context.run.run_id) as outcome:
-            yield from outcome_events(context.instance, engine.home, outcome, selected)
+            yield from outcome_events(context.instance, engine.home, outcome, selected, is_last)
         if outcome.failure:
             known = engine.registry.has(recording_id)
             name = engine.registry.get(recording_id).path if known else recording_id

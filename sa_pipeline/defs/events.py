@@ -10,7 +10,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData,
 )
 
-from sa_pipeline.defs.metadata import result_metadata
+from sa_pipeline.defs.metadata import column_metadata, result_metadata
 from sa_pipeline.errors import InvalidRowsError
 from sa_pipeline.pipeline.engine import Outcome
 from sa_pipeline.schema.checks import validate
@@ -23,16 +23,19 @@ CHECK_NAME = "rows_match_schema"
 
 
 def outcome_events(
-    instance: dg.DagsterInstance, home: Home, outcome: Outcome, selected: Collection[str]
+    instance: dg.DagsterInstance,
+    home: Home,
+    outcome: Outcome,
+    selected: Collection[str],
+    is_last: bool = True,
 ) -> Iterator[dg.AssetMaterialization | dg.AssetCheckEvaluation]:
     recording_id = outcome.recording_id
     latest: dict[str, dg.EventLogRecord | None] = {}
     for asset, info in outcome.results.items():
-        record = _latest_materialization(instance, asset, recording_id)
-        is_news = record is None or _data_version(record) != info.content_hash
-        if asset not in selected and asset not in outcome.computed and not is_news:
-            latest[asset] = record
-            continue
+        if asset not in selected and asset not in outcome.computed:
+            latest[asset] = record = _latest_materialization(instance, asset, recording_id)
+            if record and _data_version(record) == info.content_hash:
+                continue
 
         # Without these tags the UI shows fresh partitions as stale.
         tags = {
@@ -45,12 +48,10 @@ def outcome_events(
                 tags[f"dagster/input_event_pointer/{upstream}"] = str(upstream_record.storage_id)
         frame = read_frame(home, recording_id, info)
         was_computed = asset in outcome.computed
-        yield dg.AssetMaterialization(
-            asset,
-            partition=recording_id,
-            metadata=result_metadata(home, recording_id, info, frame, was_computed),
-            tags=tags,
-        )
+        metadata = result_metadata(home, recording_id, info, frame, was_computed)
+        if is_last:  # the columns are read from an asset's latest event, and are most of its size
+            metadata |= column_metadata(asset)
+        yield dg.AssetMaterialization(asset, partition=recording_id, metadata=metadata, tags=tags)
         latest[asset] = _latest_materialization(instance, asset, recording_id)
 
         problem = None

@@ -12,6 +12,7 @@ from dagster._core.instance.ref import InstanceRef
 from sqlalchemy.exc import DBAPIError
 
 from sa_pipeline.defs.broker import has_queued_runs, is_cluster
+from sa_pipeline.defs.event_log import event_log_settings
 from sa_pipeline.errors import PipelineError, UsageError
 from sa_pipeline.files import write_text
 from sa_pipeline.store.home import Home
@@ -93,9 +94,11 @@ def _open(home: Home) -> dg.DagsterInstance:
         if not (folder / "dagster.yaml").exists():
             write_text(folder / "dagster.yaml", _DEFAULT_SETTINGS)
         # Dagster reads the path as a glob, and would miss its settings in a home named "a [b]".
-        settings = yaml.safe_load((folder / "dagster.yaml").read_bytes())
+        settings = yaml.safe_load((folder / "dagster.yaml").read_bytes()) or {}
+        if not any(key in settings for key in ("storage", "event_log_storage")):
+            settings |= event_log_settings(folder)
         instance = dg.DagsterInstance.from_ref(
-            InstanceRef.from_dir(str(folder), overrides=(settings or {}) | _NO_TAP)
+            InstanceRef.from_dir(str(folder), overrides=settings | _NO_TAP)
         )
         if unfinished.exists():
             instance.all_asset_keys()  # storages are created on first use

@@ -51,13 +51,18 @@ def column_schema(table: Table[Any]) -> dg.TableSchema:
     )
 
 
+def column_metadata(asset: str) -> dict[str, Any]:
+    return {
+        "dagster/column_schema": column_schema(TABLES[asset]),
+        "dagster/column_lineage": column_lineage(asset),
+    }
+
+
 def result_metadata(
     home: Home, recording_id: str, info: ResultInfo, frame: pl.DataFrame, was_computed: bool
 ) -> dict[str, Any]:
     metadata: dict[str, Any] = {
         "dagster/partition_row_count": info.rows,
-        "dagster/column_schema": column_schema(TABLES[info.asset]),
-        "dagster/column_lineage": column_lineage(info.asset),
         **(_FIGURES[info.asset](frame) if info.rows and info.asset in _FIGURES else {}),
         **info.counts,
         "preview": _preview(info.asset, frame),

@@ -53,10 +53,16 @@ def run_here(engine: Engine, instance: dg.DagsterInstance, keys: Sequence[str]) 
             tags=partition_tags(keys),
             raise_on_error=False,
         )
+    raise_failure(result)
+
+
+def raise_failure(result: dg.ExecuteInProcessResult) -> None:
+    """Raise what Dagster caught, but for a recording's own failure, which is reported apart."""
     for event in result.all_events:
         error = getattr(event.event_specific_data, "error", None)
         if error and error.cls_name == "DagsterExecutionInterruptedError":
             raise KeyboardInterrupt
     for event in result.get_step_failure_events():
-        if event.step_failure_data.user_failure_data is None:  # not a recording's own failure
-            raise PipelineError(f"Dagster run {run_id} failed: {event.step_failure_data.error}")
+        if event.step_failure_data.user_failure_data is None:
+            error = event.step_failure_data.error
+            raise PipelineError(f"Dagster run {result.run_id} failed: {error}")

@@ -13,7 +13,7 @@ from sa_pipeline.inputs.plan import PlannedFile
 from sa_pipeline.schema.tables import ANNOTATIONS
 from sa_pipeline.store.claims import Claim, read_claim, write_claim
 from sa_pipeline.store.home import Home
-from sa_pipeline.store.pointer import read_pointer
+from sa_pipeline.store.pointer import ResultInfo, read_pointer
 from sa_pipeline.store.registry import Registration, Registry
 from sa_pipeline.store.results import read_frame
 
@@ -30,11 +30,11 @@ def final_records(home: Home, recording_id: str) -> list[dict[str, Any]]:
 def write_outputs(home: Home, registration: Registration) -> None:
     """Write the current annotations for each of the recording's names, where they differ."""
     recording_id = registration.recording_id
-    text = json.dumps(final_records(home, recording_id), ensure_ascii=False, indent=2) + "\n"
+    info = read_pointer(home, recording_id).results[ANNOTATIONS.name]
     errors = []
     for output in registration.outputs.values():
         try:
-            _write_output(home, output, recording_id, text)
+            _write_output(home, output, recording_id, info)
         except OSError as error:
             errors.append(error)
     # One folder that is out of reach, such as an unplugged drive, must not stop the others.
@@ -44,12 +44,17 @@ def write_outputs(home: Home, registration: Registration) -> None:
         logger.warning("an output of %s was not written: %s", recording_id, problem)
 
 
-def _write_output(home: Home, output: str, recording_id: str, text: str) -> None:
+def _write_output(home: Home, output: str, recording_id: str, info: ResultInfo) -> None:
     claim = read_claim(home, output) or Claim(recording_id=recording_id)
     if claim.recording_id != recording_id:
         return
-    path, wanted = home.root / output, hashlib.sha256(text.encode()).hexdigest()
+    path = home.root / output
     found = file_sha256(path) if path.is_file() else None
+    if (found, info.content_hash) == (claim.written_sha256, claim.written_from):
+        return
+    records = read_frame(home, recording_id, info).to_dicts()
+    text = json.dumps(records, ensure_ascii=False, indent=2) + "\n"
+    wanted = hashlib.sha256(text.encode()).hexdigest()
     if found and found not in (wanted, claim.written_sha256):
         is_of_another_home = claim.written_sha256 is None and _looks_like_output(path)
         if not is_of_another_home:
@@ -57,7 +62,8 @@ def _write_output(home: Home, output: str, recording_id: str, text: str) -> None
             logger.warning("%s had been edited; that version is kept as %s", path, kept.name)
     if found != wanted:
         write_text(path, text)
-    write_claim(home, output, Claim(recording_id=recording_id, written_sha256=wanted))
+    claim = Claim(recording_id=recording_id, written_sha256=wanted, written_from=info.content_hash)
+    write_claim(home, output, claim)
 
 
 def refuse_to_overwrite(home: Home, files: Iterable[PlannedFile]) -> None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import Any, Literal, get_args, get_origin
 
 import pandera.polars as pa
 import polars as pl
-from pandera.errors import SchemaErrors
+from pandera.errors import SchemaError
 
 from sa_pipeline.errors import InvalidRowsError
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
@@ -14,43 +15,40 @@ from sa_pipeline.schema.frames import column_dtype, without_none
 from sa_pipeline.schema.tables import Table, TableColumn
 
 MAX_REPORTED_FAILURES = 5
-_ALL_RULES = "all_rules_hold"
 
 Rule = tuple[str, pl.Expr]
 
 
 def validate(table: Table[Any], frame: pl.DataFrame) -> None:
     try:
-        pandera_schema(table).validate(frame, lazy=True)
-    except SchemaErrors as errors:
-        cases = errors.failure_cases.filter(~pl.col.check.str.contains(_ALL_RULES))
-        failures = [
-            f"{case['column']} fails {case['check']} in row {case['index']}"
-            for case in cases.head(MAX_REPORTED_FAILURES).to_dicts()
-        ] or list(_broken_rules(table, frame))
+        _pandera_schema(table).validate(frame)
+    except SchemaError:
+        failures = list(_wrong_columns(table, frame.schema)) or _broken_rules(table, frame)
         raise InvalidRowsError(
-            f"invalid {table.name}, so nothing was stored: {'; '.join(failures)}"
+            f"invalid {table.name}, so nothing was stored: "
+            + "; ".join(islice(failures, MAX_REPORTED_FAILURES))
         ) from None
 
 
 @cache
-def pandera_schema(table: Table[Any]) -> pa.DataFrameSchema:
-    # One check for all rules: a check each would cost a short recording more than its labels do.
-    holds = pl.all_horizontal(pl.lit(True), *(rule for _, rule in _rules(table)))
-    return pa.DataFrameSchema(
-        {
-            column.name: pa.Column(
-                column_dtype(column),
-                nullable=without_none(column.python_type) != column.python_type,
-                description=column.about.description,
-            )
-            for column in table.columns
-        },
-        checks=pa.Check(lambda data: data.lazyframe.select(holds), error=_ALL_RULES),
-        unique=list(table.key),
-        strict=True,
-        name=table.name,
-    )
+def _pandera_schema(table: Table[Any]) -> pa.DataFrameSchema:
+    # Two checks in all: one for each column and rule costs a short clip more than its labels do.
+    holds = pl.all_horizontal(rule for _, rule in _rules(table))
+    checks = [
+        pa.Check(
+            lambda data: not any(_wrong_columns(table, data.lazyframe.collect_schema())),
+            error="columns_have_their_types",
+        ),
+        pa.Check(lambda data: data.lazyframe.select(holds), error="all_rules_hold"),
+    ]
+    return pa.DataFrameSchema(checks=checks, name=table.name)
+
+
+def _wrong_columns(table: Table[Any], found: pl.Schema) -> Iterator[str]:
+    wanted = {column.name: column_dtype(column) for column in table.columns}
+    for name in sorted(wanted.keys() | found.keys()):
+        if name not in found or name not in wanted or found[name] != wanted[name]:
+            yield f"{name} is {found.get(name, 'missing')}, not {wanted.get(name, 'absent')}"
 
 
 def _broken_rules(table: Table[Any], frame: pl.DataFrame) -> Iterator[str]:
@@ -62,7 +60,7 @@ def _broken_rules(table: Table[Any], frame: pl.DataFrame) -> Iterator[str]:
 
 
 def _rules(table: Table[Any]) -> list[Rule]:
-    """Null passes every rule; whether it may appear at all is the column's to say."""
+    """Null passes every rule but the one that asks for a value."""
     rules = [rule for column in table.columns for rule in _column_rules(column)]
     return [(name, rule.fill_null(True)) for name, rule in (*rules, *_row_rules(table))]
 
@@ -70,6 +68,8 @@ def _rules(table: Table[Any]) -> list[Rule]:
 def _column_rules(column: TableColumn) -> Iterator[Rule]:
     name, value = column.name, pl.col(column.name)
     about, python_type = column.about, without_none(column.python_type)
+    if python_type == column.python_type:
+        yield f"{name}_is_not_nullable", value.is_not_null()
     if python_type is float:
         yield f"{name}_is_finite", value.is_finite()
     if about.minimum is not None:
@@ -97,6 +97,7 @@ def _all_in(items: pl.Expr, allowed: tuple[str, ...]) -> pl.Expr:
 
 def _row_rules(table: Table[Any]) -> Iterator[Rule]:
     names = {column.name for column in table.columns}
+    yield "uniqueness_of_key", pl.struct(table.key).is_unique()
     if {"segment_id", "recording_id"} <= names:
         yield "segment_is_of_recording", pl.col.segment_id.str.starts_with(pl.col.recording_id)
     if {"start_time", "end_time"} <= names:

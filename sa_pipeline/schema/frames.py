@@ -36,6 +36,7 @@ def _dtype(python_type: Any) -> pl.DataType:
     return _SCALARS[python_type]
 
 
+@cache
 def column_dtype(column: TableColumn) -> pl.DataType:
     if column.about.keys:
         return pl.Struct({key: _dtype(hint) for key, hint in column.about.keys.items()})

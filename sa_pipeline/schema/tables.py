@@ -17,7 +17,7 @@ from sa_pipeline.schema.speech import EnhancedAudio, Recording, Segment, Segment
 Row = TypeVar("Row")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TableColumn:
     name: str
     python_type: Any

@@ -13,6 +13,8 @@ class Claim(BaseModel, frozen=True):
     recording_id: str
     written_sha256: str | None = None
     """Of the file as last written, by which a user's edit is noticed."""
+    written_from: str | None = None
+    """The content hash of the annotations in it."""
 
 
 def _path(home: Home, output: str) -> Path:
@@ -32,8 +34,9 @@ def write_claim(home: Home, output: str, claim: Claim) -> None:
 
 def take_claim(home: Home, output: str, recording_id: str) -> None:
     earlier = read_claim(home, output)
-    written = earlier.written_sha256 if earlier else None
-    write_claim(home, output, Claim(recording_id=recording_id, written_sha256=written))
+    if earlier is None or earlier.recording_id != recording_id:
+        written = earlier.written_sha256 if earlier else None
+        write_claim(home, output, Claim(recording_id=recording_id, written_sha256=written))
 
 
 def drop_claim(home: Home, output: str) -> None:

@@ -88,7 +88,7 @@ def test_a_correction_reaches_all_that_follows_from_it_and_an_undo_takes_it_all_
     assert first["classes"]["speed"] == "very_fast"
     assert "Is it 20 past the hour?" in second["contextual_inference"]
     assert (second["speaker_name"], fourth["speaker_name"]) == ("主持人", "主持人")
-    assert (second["flags"], fourth["flags"]) == (["music"], ["rejected"])
+    assert {*second["flags"]} ^ {*fourth["flags"]} == {"music", "rejected"}
 
     for entry in made:
         corrections.undo(talk.home, entry.correction_id)

@@ -75,3 +75,9 @@ def test_ids():
     )
     ids = segment_ids_for("r", [(5, 90), (5, 90)])
     assert ids == ["r-00000005-00000090", "r-00000005-00000090-2"]
+
+
+def test_a_column_of_another_type_is_named():
+    frame = to_frame(tables.TIMELINES, [SEGMENT]).cast({"start_time": float})
+    with pytest.raises(InvalidRowsError, match="start_time is Float64, not Int64"):
+        validate(tables.TIMELINES, frame)

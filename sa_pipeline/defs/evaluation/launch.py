@@ -15,8 +15,7 @@ from sa_pipeline.defs.evaluation.scores import (
     score_benchmark,
 )
 from sa_pipeline.defs.instance import using_instance
-from sa_pipeline.defs.runs import QUIET_RUN
-from sa_pipeline.errors import PipelineError
+from sa_pipeline.defs.runs import QUIET_RUN, raise_failure
 from sa_pipeline.evaluation.plan import Plan
 from sa_pipeline.evaluation.runs import Progress
 from sa_pipeline.evaluation.storage import remember_benchmark
@@ -54,7 +53,7 @@ def materialize_scores(home: Home, plan: Plan, progress: Progress) -> "Result":
         )
     if caller.error:
         raise caller.error
-    _raise_failure(run)
+    raise_failure(run)
     assert caller.result
     return caller.result
 
@@ -68,12 +67,4 @@ def materialize_marts(home: Home) -> None:
         run = defs.resolve_job_def(marts_job.name).execute_in_process(
             instance=instance, run_id=run_id, run_config=QUIET_RUN, raise_on_error=False
         )
-    _raise_failure(run)
-
-
-def _raise_failure(run: dg.ExecuteInProcessResult) -> None:
-    for event in run.get_step_failure_events():
-        error = event.step_failure_data.error
-        if error and error.cls_name == "DagsterExecutionInterruptedError":
-            raise KeyboardInterrupt
-        raise PipelineError(f"Dagster run {run.run_id} failed: {error}")
+    raise_failure(run)
