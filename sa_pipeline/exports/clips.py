@@ -35,9 +35,11 @@ class Wav:
 def stored_audio(
     source: Source, recording: Recording, clip: SegmentClip, kind: Literal["original", "enhanced"]
 ) -> Audio:
-    if kind == "enhanced":
-        return source.audio(clip.enhanced_path)
-    return source.audio(clip.original_path, recording.heard_channel)
+    if kind == "original":
+        return source.audio(clip.original_path, recording.heard_channel)
+    if clip.enhanced_path == clip.original_path:
+        raise RecordingError("it has no enhanced audio: it was annotated with enhancement off")
+    return source.audio(clip.enhanced_path)
 
 
 def read_span(audio: Audio, start: int, end: int) -> Samples:

@@ -1,0 +1,120 @@
+import io
+
+import numpy as np
+import pyloudnorm
+import pytest
+import soundfile
+
+from sa_pipeline.audio.clips import Audio
+from sa_pipeline.exports.clips import render
+from sa_pipeline.exports.request import TrainingOptions
+from sa_pipeline.schema.speech import Hints, SegmentClip, Turn
+from sa_pipeline_tests.exports.corpus import INTRO, KEPT, Exporter, annotate, change, speech
+from sa_pipeline_tests.fakes import write_tone
+
+RATE = 16_000
+TONE = np.sin(2 * np.pi * 440 * np.arange(RATE) / RATE)
+
+
+@pytest.fixture
+def rendered(tmp_path):
+    def run(samples, **options):
+        soundfile.write(tmp_path / "a.wav", samples, RATE, "FLOAT")
+        clip = SegmentClip("", "", *("", 0, len(samples), RATE) * 2)
+        wav = render(Audio.open(tmp_path / "a.wav"), clip, TrainingOptions(**options))
+        return soundfile.read(io.BytesIO(wav.content))[0], wav
+
+    return run
+
+
+@pytest.mark.parametrize("level", [0.002, 0.9])
+def test_loudness_is_reached(rendered, level):
+    samples, wav = rendered(TONE * level, loudness=-23, sample_rate=24_000)
+    assert pyloudnorm.Meter(24_000).integrated_loudness(samples) == pytest.approx(-23, abs=0.05)
+    assert (len(samples), wav.is_below_loudness) == (24_000, False)
+    short, _ = rendered(TONE[:800] * level, loudness=-23)
+    assert short.max() == pytest.approx(samples.max(), rel=0.02)
+
+
+def test_loudness_stops_at_the_peak_and_leaves_silence_alone(rendered):
+    clicked = TONE * 0.01
+    clicked[100] = -0.5
+    samples, wav = rendered(clicked, loudness=-14)
+    assert samples == pytest.approx(clicked * 10 ** (-1 / 20) / 0.5, abs=1e-4)
+    assert wav.is_below_loudness
+    assert not rendered(np.zeros(RATE), loudness=-14)[0].any()
+
+
+def test_what_passes_full_scale_is_turned_down_and_not_clipped(rendered):
+    assert rendered(TONE * 3)[0] == pytest.approx(TONE, abs=1e-3)
+    square, _ = rendered(np.sign(TONE), sample_rate=44_100)
+    assert np.mean(np.abs(square) > 0.999) < 0.01
+
+
+@pytest.mark.parametrize("is_per_channel", [True, False])
+def test_a_clip_is_the_channel_that_was_labelled(export, home, tmp_path, is_per_channel):
+    turns = (Turn(500, 2000, "a", INTRO, "en"), Turn(2500, 4000, "b", "And to you too.", "en"))
+    left, right = (speech([turn], RATE, 4.5) for turn in turns)
+    # Without channels of their own, the two cancel out in a mix.
+    channels = [left, right] if is_per_channel else [left + right, -0.99 * (left + right)]
+    soundfile.write(tmp_path / "call.wav", np.stack(channels, axis=1), RATE)
+    hints = Hints(timeline=turns, speaker_per_channel=is_per_channel)
+    own = Exporter(home, [annotate(home, tmp_path / "call.wav", hints)], export.out)
+    for audio, gain in (("original", 1), ("enhanced", 0.5)):
+        lines = own.lines("--all", "--audio", audio)
+        for line, heard in zip(
+            lines, channels if is_per_channel else channels[:1] * 2, strict=True
+        ):
+            clip, _ = soundfile.read(own.out / line["audio"])
+            expected = heard[line["start_time"] * 16 : line["end_time"] * 16]
+            assert np.abs(clip - gain * expected).max() < 1e-3
+
+
+def test_the_original_is_not_passed_off_as_enhanced(export, home, tmp_path):
+    hints = Hints(timeline=(Turn(0, 1500, "a", INTRO, "en"),))
+    annotate(home, write_tone(tmp_path / "a.wav"), hints, settings=["enhancement.backend=none"])
+    error = Exporter(home, [], export.out)("hf", "--all", "--audio", "enhanced", status=1).stderr
+    assert "annotated with enhancement off" in error
+
+
+def test_enhanced_audio_has_no_scene(export):
+    before, after = (
+        export.lines("--prompts", 20, "--prompt-language", "both", "--audio", audio)[0]
+        for audio in ("original", "enhanced")
+    )
+    for word in ("water", "outdoors", "水声", "户外"):
+        assert word in str(before["style_prompts"])
+        assert word not in str(after)
+
+
+def test_a_disputed_label_is_null_and_a_filter_changes_no_prompt(own):
+    row = change(own.home, own.ids[0], 1, flags=("disputed",), disputed_fields=("pitch",))
+    everything = {line["id"]: line for line in own.lines("--all")}
+    line = everything[row.segment_id]
+    assert line["pitch"] is line["classes"]["pitch"] is line["confidence"]["pitch"] is None
+    assert "pitch" not in str(line["style_prompts"])
+    for seed, is_same in ((0, True), (1, False)):
+        few = own.lines("--where", "start_time > 4000", "--seed", seed)
+        same = [x["style_prompts"] == everything[x["id"]]["style_prompts"] for x in few]
+        assert same == [is_same] * 3
+
+
+def test_a_recording_whose_audio_is_gone_is_named_and_stops_no_other(own):
+    next((own.home.recording_dir(own.ids[0]) / "audio").glob("original*")).unlink()
+    assert f"error: {own.ids[0]}: its stored audio is gone" in own("hf", status=1).stderr
+    lines = own.lines(status=1)
+    assert [line["speaker_id"] for line in lines] == ["host", "bob", "cat"]
+    assert own.selection()["in a recording that cannot be read"][0] == 4
+    assert own.ids[0] in own.card
+    where = f"recording_id = '{own.ids[0]}'"
+    assert "is gone" in own("hf", "--overwrite", "--where", where, status=1).stderr
+    own("srt", "--overwrite")
+
+
+def test_audio_that_breaks_off_keeps_its_good_clips_and_the_card_adds_up(own):
+    path = next((own.home.recording_dir(own.ids[0]) / "audio").glob("original*"))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
+    lines = own.lines(status=1)
+    assert len(lines) == len(list(own.out.rglob("*.wav"))) == KEPT - 1
+    assert own.selection()["Exported"][0] == KEPT - 1
+    assert own.selection()["in a recording that cannot be read"][0] == 1
