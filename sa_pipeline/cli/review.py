@@ -2,6 +2,7 @@
 
 import os
 import socket
+from contextlib import suppress
 
 import click
 
@@ -31,5 +32,6 @@ def review(port: int) -> None:
 
     config = uvicorn.Config(create_app(home), log_level="warning", ws="none", proxy_headers=False)
     click.echo(f"Review {home.root} at http://{HOST}:{port} (Ctrl-C stops)", err=True)
-    with listener:
+    # The server ends in order, with the corrections applied, and only then passes Ctrl-C on.
+    with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

@@ -53,7 +53,9 @@ def create_app(home: Home) -> Guard:
     ]
     kinds = (HTTPException, ValidationError, PipelineError, OSError)
     handlers: dict[Any, Any] = dict.fromkeys(kinds, _refuse)
-    return Guard(Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan))
+    app = Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan)
+    app.state.api = api
+    return Guard(app)
 
 
 def _route(method: str, path: str, handle: Callable[..., Any]) -> Route:

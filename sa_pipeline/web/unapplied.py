@@ -43,12 +43,20 @@ def with_unapplied(
     changes = [*_reverted(home, pointer, undone), *map(_made, added.to_dicts())]
     is_touched = pl.col("segment_id").is_in(list({change.segment_id for change in changes}))
     records = {row["segment_id"]: row for row in annotations.filter(is_touched).to_dicts()}
-    names = dict(annotations.select("speaker_id", "speaker_name").iter_rows())
     for change in changes:
         if change.segment_id in records:
-            _apply(change, records[change.segment_id], names)
+            _apply(change, records[change.segment_id])
     touched = pl.DataFrame(list(records.values()), schema=annotations.schema)
-    return pl.concat([annotations.filter(~is_touched), touched]).sort("segment_id")
+    rows = pl.concat([annotations.filter(~is_touched), touched]).sort("segment_id")
+    return _naming_the_moved(rows, annotations, now)
+
+
+def _naming_the_moved(rows: pl.DataFrame, before: pl.DataFrame, now: pl.DataFrame) -> pl.DataFrame:
+    """A segment takes the name of the speaker whom it joins; a new speaker's is their id."""
+    stayed = rows.join(before, on=["segment_id", "speaker_id"], how="semi")
+    renamed = rows.join(now.filter(field="speaker_name"), on="segment_id", how="semi")
+    names = dict(pl.concat([stayed, renamed]).select("speaker_id", "speaker_name").iter_rows())
+    return rows.with_columns(speaker_name=pl.col("speaker_id").replace(names))
 
 
 def _made(row: Row) -> _Change:
@@ -79,15 +87,13 @@ def _reverted(home: Home, pointer: Pointer, undone: pl.DataFrame) -> Iterator[_C
             yield _Change(segment_id, field, None if field == "rejected" else previous)
 
 
-def _apply(change: _Change, record: Row, names: dict[str, str]) -> None:
+def _apply(change: _Change, record: Row) -> None:
     field, value = change.field, change.value
     if field == "rejected":
         record["flags"] = _with(record["flags"], field, value == YES)
         return
     record[field] = value
     record["checked_fields"] = _with(record["checked_fields"], field, change.is_checked)
-    if field == "speaker_id" and value:
-        record["speaker_name"] = names.get(value, value)
     if field in OBSERVED_FIELDS:
         is_single = change.classes and not FIELDS[field].is_list
         record["classes"][field] = next(iter(change.classes or [])) if is_single else change.classes

@@ -24,7 +24,8 @@ def vocabulary() -> dict[str, Any]:
 
 
 def _class_words(language: LabelLanguage) -> dict[str, dict[str, str]]:
-    return {
+    wording = load_wording(language)
+    return {"intensity": wording.intensities} | {
         field: {name: words.label for name, words in classes.items()}
-        for field, classes in load_wording(language).classes.items()
+        for field, classes in wording.classes.items()
     }

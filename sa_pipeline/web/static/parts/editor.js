@@ -30,6 +30,7 @@ export function editor(segment, field, host) {
   const correct = (value, words) => host.correct(field, value, words, isWhole);
   if (field === "speaker_id") parts.push(speakerChoices(segment, choice, correct));
   else if (about?.classes.length) parts.push(classChoices(segment, field, choice, correct));
+  if (field === "emotion" && segment.emotion) parts.push(intensities(segment, keys, correct, host));
   if (mayBeWhole) {
     keys.w = () => host.setWholeSpeaker(!host.isWholeSpeaker);
     parts.push(wholeSpeakerBox(segment, field, isWhole, keys.w));
@@ -70,6 +71,23 @@ function classChoices(segment, field, choice, correct) {
     isList && choice("N", t("none"), segment[field]?.length === 0, () => set([])),
     choice("U", t("unknown"), isUnknown, () => correct("unknown", t("unknown"))),
   );
+}
+
+function intensities(segment, keys, correct, host) {
+  const names = Object.keys(vocabulary.words.en.intensity);
+  // The record holds the intensity only in words.
+  const isHeld = (name) =>
+    Object.values(vocabulary.words).some((each) => segment.words.emotion.includes(each.intensity[name]));
+  const set = (name) => {
+    const words = `${className("emotion", segment.emotion)} · ${className("intensity", name)}`;
+    return correct(`${segment.emotion} (${name})`, words);
+  };
+  keys.i = () => set(names[(names.findIndex(isHeld) + 1) % names.length]);
+  const button = (name) => {
+    const onclick = () => host.act(() => set(name));
+    return el("button", { onclick, "aria-pressed": isHeld(name) }, className("intensity", name));
+  };
+  return el(".line", el("span.faint", t("edit.intensity")), el(".switch", names.map(button)), kbd("I"));
 }
 
 function speakerChoices(segment, choice, correct) {

@@ -2,7 +2,7 @@
 
 import { el } from "../core/dom.js";
 import { clock, fileName, moment, percent } from "../core/format.js";
-import { named, t } from "../core/words.js";
+import { className, named, t } from "../core/words.js";
 import { correctionWords } from "./correction-words.js";
 import { stateMark } from "./marks.js";
 
@@ -78,14 +78,15 @@ function terms(contract) {
 
 const pairs = (entries) => el("dl", entries.map(([key, value]) => [el("dt", key), el("dd", value)]));
 
-function tree(value) {
+function tree(value, parent) {
   if (value === null) return "–";
   if (typeof value === "number") return String(Number(value.toFixed(3)));
   if (typeof value !== "object") return String(value);
   if (Array.isArray(value)) return value.length ? value.map((each) => el("", tree(each))) : t("none");
   const rows = Object.entries(value).map(([key, each]) => {
     const kind = each !== null && typeof each === "object" && "nested";
-    return [el("dt", { class: kind }, named("evidence", key)), el("dd", { class: kind }, tree(each))];
+    const name = parent === "emotion_prior" ? className("emotion", key) : named("evidence", key);
+    return [el("dt", { class: kind }, name), el("dd", { class: kind }, tree(each, key))];
   });
   return el("dl", rows);
 }

@@ -15,7 +15,7 @@ import { flagMarks, mostDoubtfulField, openFields } from "./marks.js";
 import { Transport } from "./transport.js";
 
 const EXPLAIN_REST_MS = 150;
-const FIELD_KEYS = [..."1234567890nuwc"];
+const FIELD_KEYS = [..."1234567890nuwci"];
 
 export class Inspector {
   segment = null;

@@ -14,6 +14,7 @@ const KEYS = {
   unknown: ["U"],
   none: ["N"],
   whole: ["W"],
+  intensity: ["I"],
   own_words: ["E"],
   text: ["T"],
   speaker: ["S"],

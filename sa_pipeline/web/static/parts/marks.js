@@ -27,6 +27,7 @@ export const confidenceOf = (row, field) => row[`${field}_confidence`] ?? null;
 export function standing(row, field) {
   if (row.checked_fields.includes(field)) return "checked";
   if (row.disputed_fields.includes(field)) return "disputed";
+  if (field === "text" && row.flags.includes("doubtful_text")) return "low";
   return (confidenceOf(row, field) ?? 1) < LOW_CONFIDENCE ? "low" : null;
 }
 

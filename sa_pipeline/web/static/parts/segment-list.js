@@ -112,7 +112,7 @@ export class SegmentList {
         ".what",
         el(
           ".line",
-          el("span.text", { class: row.flags.includes("rejected") && "struck", ...said(row) }),
+          said(row),
           flagMarks(row),
           doneMark(row),
         ),
@@ -122,7 +122,10 @@ export class SegmentList {
   }
 }
 
-const said = (row) => ({ textContent: row.text, title: row.text, lang: row.language, dir: "auto" });
+function said({ text, language, flags }) {
+  const kind = flags.includes("rejected") && "struck";
+  return el("span.text", { class: kind, title: text, lang: language, dir: "auto" }, text || "–");
+}
 
 function notableFields(row) {
   const others = vocabulary.judged.filter(

@@ -10,6 +10,7 @@ import { Peaks } from "./peaks.js";
 const LANE_PX = 26;
 const RULER_PX = 20;
 const DRAG_PX = 4;
+const WORDED_MS_PER_PX = 200;
 // The widest view bounds how much audio is decoded, however long the recording is.
 const SPAN_MS = { least: 2000, first: 60_000, most: 600_000 };
 const TICKS_S = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300];
@@ -195,6 +196,7 @@ export class Timeline {
     const { pen, width, height, colour } = surface(this.#lanes);
     pen.fillStyle = colour("line");
     for (let top = 0; top < height; top += LANE_PX) pen.fillRect(0, top, width, 1);
+    const hasWords = this.#span / width < WORDED_MS_PER_PX;
     for (const box of boxes) {
       const [top, isSelected] = [this.#laneOf(box) * LANE_PX, box.segment_id === this.#selected];
       const size = Math.max(box.right - box.left - 1, 1);
@@ -202,9 +204,9 @@ export class Timeline {
       pen.beginPath();
       pen.roundRect(box.left, top + 4, size, LANE_PX - 7, 4);
       pen.fillStyle = colour(box.is_rejected ? "faint" : speakerColour(box.speaker_id));
-      pen.globalAlpha = isSelected ? 1 : size > 30 ? 0.2 : 0.6;
+      pen.globalAlpha = isSelected ? 1 : hasWords ? 0.22 : 0.55;
       pen.fill();
-      if (size > 30) {
+      if (hasWords && size > 30) {
         [pen.fillStyle, pen.globalAlpha] = [colour(isSelected ? "surface" : "ink"), 1];
         const sign = box.is_rejected ? "✕ " : box.is_done ? "✓ " : "";
         const left = Math.max(box.left, 0) + 5;

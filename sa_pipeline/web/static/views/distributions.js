@@ -49,19 +49,22 @@ function figures(found) {
 
 function charts(found, filters) {
   const { query } = filters;
-  function bar(words, { seconds, count }, narrowed, kind) {
-    const share = seconds / found.seconds;
+  const bar = (words, share, narrowed, kind) => ({ words, ...share, narrowed, kind });
+  function draw({ words, seconds, count, narrowed, kind }, longest) {
     const title = `${words} · ${t("count.segments", { n: count })}`;
     return el(
       "button.bar",
       { class: [kind, !count && "faint"], title, onclick: () => filters.set(narrowed) },
       el("bdi", words),
-      meter(share),
+      meter(seconds / longest),
       el("span.number", count ? duration(seconds) : "–"),
-      el("span.number.faint", count > 0 && percent(share)),
+      el("span.number.faint", count > 0 && percent(seconds / found.seconds)),
     );
   }
-  const chart = (title, bars) => el("section.card.chart", el("h2", title), bars);
+  function chart(title, bars) {
+    const longest = Math.max(...bars.map((each) => each.seconds)) || 1;
+    return el("section.card.chart", el("h2", title), bars.map((each) => draw(each, longest)));
+  }
 
   const facets = Object.entries(found.facets).map(([facet, shares]) => {
     const one = ([choice, share]) =>

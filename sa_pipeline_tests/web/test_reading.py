@@ -1,0 +1,169 @@
+import io
+import json
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+import soundfile
+
+from sa_pipeline.schema.corrections import CORRECTABLE_FIELDS
+from sa_pipeline.store.pointer import read_pointer, result_path
+from sa_pipeline.web import index, search
+from sa_pipeline.web.app import STATIC_DIR
+from sa_pipeline_tests.web.scene import TALK, TEXTS, opened
+
+
+def rewrite(home, recording_id, asset, change):
+    fingerprint = read_pointer(home, recording_id).results[asset].fingerprint
+    path = result_path(home, recording_id, asset, fingerprint)
+    change(pl.read_parquet(path.read_bytes())).write_parquet(path)
+
+
+def test_recordings_are_listed_with_their_state(reading):
+    listed = {each["name"]: each for each in reading.get("recordings")}
+    assert {name: each["state"] for name, each in listed.items()} == {
+        TALK: "done",
+        "call.wav": "done",
+        "broken.wav": "failed",
+        "waiting.wav": "pending",
+    }
+    assert "cannot be decoded" in listed["broken.wav"]["reason"]
+    assert reading.get(f"recordings/{reading.ids['waiting.wav']}")["spans"] == []
+    talk = reading.get(f"recordings/{reading.ids[TALK]}")
+    assert (talk["duration_ms"], talk["segments"], talk["done"]) == (5000, 5, 0)
+    assert [speaker["segments"] for speaker in talk["speakers"]] == [3, 2]
+    assert tuple(span["text"] for span in talk["spans"]) == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("query", "turns"),
+    [
+        ({"text": "会议"}, [0]),
+        ({"text": "100% sure (r"}, [1]),
+        ({"text": ".*"}, []),
+        ({"speaker": "说话人2"}, [1, 3]),
+        ({"emotion": "happy,sad"}, [1, 2]),
+        ({"emotion": "unknown"}, [3]),
+        ({"emotion": "neutral", "speaker": "说话人2"}, []),
+        ({"background_sound": "none"}, []),
+        ({"background_sound": "unknown", "offset": 1, "limit": 2}, [1, 2]),
+        ({"min_seconds": 0.9, "max_seconds": 1}, [0, 1, 2, 3, 4]),
+        ({"max_seconds": 0.9}, []),
+        ({"flag": "rejected"}, []),
+        ({"checked": "yes"}, []),
+        ({"language": "en"}, []),
+        ({"order": "queue"}, [1, 2, 4, 0, 3]),
+        ({"order": "queue", "field": "gender"}, [0, 1, 2, 3, 4]),
+    ],
+)
+def test_filters_and_orders(reading, query, turns):
+    assert reading.turns(**query) == turns
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ({"emotion": "cross"}, "emotion has no 'cross'"),
+        ({"min_snr_db": "loud"}, "valid number"),
+        ({"field": "caption"}, "field must be one of"),
+        ({"limit": 10**6}, "limit"),
+        ({"colour": "red"}, "colour"),
+    ],
+)
+def test_a_wrong_filter_is_named(reading, query, words):
+    assert words in reading.get("segments", 400, **query)["error"]
+
+
+def test_each_bar_of_the_distributions_counts_what_its_filter_finds(reading):
+    found = reading.get("distributions")
+    assert (found["total"], found["recordings"]) == (9, 2)
+    for facet in ("emotion", "paralinguistic", "flag"):
+        for choice, share in found["facets"][facet].items():
+            listed = reading.get("segments", **{facet: choice})
+            assert (listed["total"], listed["seconds"]) == pytest.approx(tuple(share.values()))
+    assert found["facets"]["emotion"]["happy"] == pytest.approx({"count": 3, "seconds": 2.7})
+    assert [each["count"] for each in found["histograms"]["seconds"]][:2] == [9, 0]
+    assert reading.get("distributions", text="nobody says this")["speakers"] == []
+
+
+def test_a_label_is_explained(reading):
+    lineage = reading.get(f"segments/{reading.talk[1]}/explain/emotion")
+    assert (lineage["value"], lineage["rounds"][0]["basis"]) == ("happy", "from the script")
+
+
+@pytest.mark.parametrize("version", ["original", "enhanced"])
+def test_audio_is_exactly_the_span_on_the_speakers_channel(reading, built_home, version):
+    call = reading.ids["call.wav"]
+    clips = pl.read_parquet(built_home.table_dir("segment_clips") / f"{call}.parquet")
+    assert set(clips["channel"]) == {0, 1}
+    for clip in clips.to_dicts():
+        wav = reading.get(f"segments/{clip['segment_id']}/audio", version=version)
+        heard, rate = soundfile.read(io.BytesIO(wav))
+        stored, _ = soundfile.read(built_home.root / clip[f"{version}_path"])
+        expected = stored[clip[f"{version}_start"] : clip[f"{version}_end"], clip["channel"]]
+        assert clip["original_path"] != clip["enhanced_path"]
+        assert (rate, len(heard)) == (16_000, 14_400)
+        np.testing.assert_allclose(heard, expected, atol=1 / 32_768)
+
+
+def test_peaks_follow_the_sound(reading, built_home):
+    path = f"recordings/{reading.ids['call.wav']}/peaks"
+    levels = (np.frombuffer(reading.get(f"{path}/0"), np.uint8) / 255) ** 2
+    mixed = soundfile.read(built_home.root.with_name("call.wav"))[0].mean(axis=1)
+    assert levels.max() > 0.1
+    np.testing.assert_allclose(levels, np.abs(mixed).reshape(200, -1).max(axis=1), atol=0.005)
+    assert reading.get(f"{path}/1") == b""
+
+
+def test_rows_of_an_earlier_release_are_read_and_disputes_lead_the_queue(own_home, reading):
+    is_disputed = pl.col("start_time") == 3000
+    rewrite(
+        own_home,
+        reading.ids[TALK],
+        "annotations",
+        lambda rows: rows.drop("checked_fields", "channel").with_columns(
+            disputed_fields=pl.when(is_disputed).then(["gender"]).otherwise("disputed_fields")
+        ),
+    )
+    with opened(own_home) as page:
+        assert page.turns(order="queue") == [3, 1, 2, 4, 0]
+        assert page.segment(0)["checked_fields"] == []
+
+
+def test_a_damaged_recording_hides_no_other(own_home, reading, monkeypatch):
+    monkeypatch.setattr(index, "BATCH", 1)
+    (damaged,) = own_home.recording_dir(reading.ids["call.wav"]).glob("results/annotations-*")
+    damaged.write_bytes(b"torn")
+    with opened(own_home) as page:
+        call = page.get(f"recordings/{page.ids['call.wav']}")
+        assert call["state"] == "failed" and "cannot be read" in call["reason"]
+        assert [row["segment_id"] for row in page.rows()] == reading.talk
+
+
+def test_changed_settings_make_recordings_stale_and_missing_models_are_told(page, own_home):
+    choice = own_home.saved_choice()
+    own_home.save_choice(choice.changed(None, ["labeling.options.gender=male"]))
+    page.settle()
+    talk = page.get(f"recordings/{page.ids[TALK]}")
+    assert talk["state"] == "stale" and "gender" in talk["reason"]
+    own_home.save_choice(choice.changed(None, ["labeling.backend=not_installed:Labeler"]))
+    assert "not_installed" in page.settle()["settings_problem"]
+    assert page.turns() == [0, 1, 2, 3, 4]
+
+
+def test_both_languages_have_every_word(reading):
+    en, zh = (json.loads((STATIC_DIR / f"words/{code}.json").read_bytes()) for code in ("en", "zh"))
+    assert en.keys() == zh.keys()
+    for key in en:
+        assert set(re.findall(r"\{\w+\}", en[key])) == set(re.findall(r"\{\w+\}", zh[key])), key
+    scripts = "".join(path.read_text(encoding="utf-8") for path in STATIC_DIR.rglob("*.js"))
+    needed = set(re.findall(r'\bt\("([^"]+)"', scripts))
+    needed |= {f"field.{name}" for name in CORRECTABLE_FIELDS}
+    needed |= {f"flag.{name}" for name in search.FLAGS} | {f"measure.{m}" for m in search.MEASURES}
+    assert needed - en.keys() == set()
+    words = reading.get("vocabulary")["words"]
+    assert (words["zh"]["emotion"]["neutral"], words["en"]["emotion"]["neutral"]) == (
+        "平静",
+        "calm",
+    )
