@@ -6,11 +6,18 @@ min_witnesses: 2
 speaker_majority: 0.6
 scene_majority: 0.75
 
-# Emotion against prosody. Raised means above the speaker's own medians by these margins.
+# Emotion against prosody. Raised means above the speaker's own medians by one of these margins,
+# or by a part of each.
 aroused_emotions: [angry, happy, surprised, fearful]
 flat_range_semitones: 3.5
 raised_semitones: 3
 raised_db: 5
+# An aroused emotion that the emotion model scores this high stands even in a flat voice.
+heard_emotion_score: 0.5
+# A doubtful emotion is the voice's own colour, and not the moment's, if the speaker's other
+# segments score this much of it on average, and this one less than the margin above that.
+habitual_emotion_score: 0.2
+above_habit_margin: 0.3
 # An emotion under this confidence is disputed if the speaker's turns on both sides oppose it.
 passing_emotion_confidence: 0.7
 opposed_emotions:
@@ -20,6 +27,9 @@ opposed_emotions:
   fearful: [happy]
   disgusted: [happy]
 
+# A speaker's median pitch beyond these is rare enough for the gender to be disputed.
+lowest_female_pitch_hz: 135
+highest_male_pitch_hz: 250
 # No child speaks lower than this.
 lowest_child_pitch_hz: 160
 # A detection this strong contradicts the label "none".

@@ -1,6 +1,6 @@
 """What a speaker's other segments, or the rest of the recording, say about a field."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -60,7 +60,12 @@ class Tally:
 class Consensus:
     def __init__(self, states: Iterable[SegmentState], labels: LabelsBySegment) -> None:
         self._tallies: dict[tuple[str | None, ...], Tally] = defaultdict(Tally)
+        self._emotion_sums: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self._scored_segments: Counter[str] = Counter()
         for state in states:
+            for name, score in (scores := heard_emotions(state)).items():
+                self._emotion_sums[state.segment.speaker_id][name] += score
+            self._scored_segments[state.segment.speaker_id] += bool(scores)
             for field in (*SPEAKER_FIELDS, "environment"):
                 self._tallies[_electorate(state, field)].add(state, labels[state.segment_id][field])
 
@@ -76,6 +81,22 @@ class Consensus:
         if majority and majority.witnesses >= policy.min_witnesses and majority.share >= needed:
             return majority
         return None
+
+    def usual_emotion_scores(self, state: SegmentState) -> dict[str, float]:
+        speaker_id, own = state.segment.speaker_id, heard_emotions(state)
+        others = self._scored_segments[speaker_id] - bool(own)
+        has_history = "speaker_history" in state.contracts["gender"].evidence
+        if not has_history or others < review_policy().min_witnesses:
+            return {}
+        sums = self._emotion_sums[speaker_id]
+        return {name: (total - own.get(name, 0)) / others for name, total in sums.items()}
+
+
+def heard_emotions(state: SegmentState) -> dict[str, float]:
+    """The emotion model's scores, if the contract admits them."""
+    is_admitted = "emotion_prior" in state.contracts["emotion"].evidence
+    scores = state.prior.emotion_scores if is_admitted else None
+    return {name: score for name, score in (scores or {}).items() if score is not None}
 
 
 def _electorate(state: SegmentState, field: str) -> tuple[str | None, ...]:

@@ -66,6 +66,7 @@ def _cases(
                 for field in (*SPEAKER_FIELDS, "environment")
                 if (majority := consensus.settled(state, field))
             },
+            usual_emotion_scores=consensus.usual_emotion_scores(state),
             adjacent_labels=tuple(labels[other.segment_id] for other in adjacent),
             label_language=labeling.label_language,
         )

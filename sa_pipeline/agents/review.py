@@ -20,6 +20,8 @@ class Case:
     labels: Mapping[str, Label]
     settled: Mapping[str, Majority]
     """For the speaker fields and `environment`: what the other segments agree on."""
+    usual_emotion_scores: Mapping[str, float]
+    """The mean over the speaker's other segments; empty if there are too few."""
     adjacent_labels: tuple[Mapping[str, Label], ...]
     """The labels of the segments before and after."""
     label_language: LabelLanguage

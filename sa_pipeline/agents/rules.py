@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
+from sa_pipeline.agents.consensus import heard_emotions
 from sa_pipeline.agents.review import Case, Verdict
 from sa_pipeline.agents.scales import NOISY_SNR_DB, QUIET_SNR_DB, pitch_class, speed_class
 from sa_pipeline.config.policy import review_policy
@@ -50,6 +51,22 @@ def child_with_low_voice(case: Case, field: str) -> Verdict | None:
     return Verdict(f"a child, but the pitch is {pitch_hz:.0f} Hz", "related_fields", ("child",))
 
 
+def gender_against_pitch(case: Case, field: str) -> Verdict | None:
+    """An error on a whole speaker, which their other segments cannot show."""
+    gender, policy = case.labels[field].only_class, review_policy()
+    habit = case.state.contracts[field].speaker_history
+    if not habit or habit.pitch_hz is None or not _is_strong(case, "pitch", "statistics"):
+        return None
+    own_hz = case.state.prior.statistics.pitch_hz or habit.pitch_hz  # it may be someone else's
+    is_low = max(habit.pitch_hz, own_hz) < policy.lowest_female_pitch_hz
+    is_high = min(habit.pitch_hz, own_hz) > policy.highest_male_pitch_hz
+    is_young = case.labels["age"].only_class in ("child", "teen")
+    if not (is_low if gender == "female" else gender == "male" and is_high and not is_young):
+        return None
+    reason = f"{gender}, but the speaker's pitch is {habit.pitch_hz:.0f} Hz"
+    return Verdict(reason, "related_fields", (gender or "",))
+
+
 def against_measurement(case: Case, field: str) -> Verdict | None:
     if "statistics" not in case.state.contracts[field].evidence:
         return None
@@ -92,17 +109,18 @@ def emotion_against_prosody(case: Case, field: str) -> Verdict | None:
     if not emotion or not _is_strong(case, "pitch", "statistics"):
         return None
     semitones, decibels = _above_own_habit(case)
-    is_higher, is_louder = semitones >= policy.raised_semitones, decibels >= policy.raised_db
+    is_raised = semitones / policy.raised_semitones + decibels / policy.raised_db >= 1
+    is_heard = heard_emotions(case.state).get(emotion, 0) >= policy.heard_emotion_score
     span = statistics.pitch_range_semitones
     is_flat = span is not None and span < policy.flat_range_semitones
     is_high_for_gender = statistics.pitch_hz is not None and (
         pitch_class(statistics.pitch_hz, case.voice_type) in ("high", "very_high")
     )
-    is_subdued = is_flat and not (is_higher or is_louder or is_high_for_gender)
+    is_subdued = is_flat and not (is_raised or is_high_for_gender or is_heard)
     if emotion in policy.aroused_emotions and is_subdued:
         found = f"the pitch spans only {span:.1f} semitones, and the voice is not raised"
-    elif emotion in ("sad", "neutral") and is_higher and is_louder:
-        found = f"the voice is {semitones:.0f} semitones and {decibels:.0f} dB above its habit"
+    elif emotion in ("sad", "neutral") and is_raised:
+        found = f"the voice is {semitones:+.0f} semitones and {decibels:+.0f} dB from its habit"
     else:
         return None
     return Verdict(f"{emotion}, but {found}", "emotion_against_prosody", (emotion,))
@@ -117,6 +135,21 @@ def _above_own_habit(case: Case) -> tuple[float, float]:
     if habit and own.energy_db is not None and habit.energy_db is not None:
         decibels = own.energy_db - habit.energy_db
     return semitones, decibels
+
+
+def emotion_of_the_voice(case: Case, field: str) -> Verdict | None:
+    """Some voices and microphones sound a little sad or angry to a model whatever is said."""
+    label, policy = case.labels[field], review_policy()
+    emotion, confidence = label.only_class, label.confidence
+    if emotion is None or emotion == "neutral" or confidence is None:
+        return None
+    usual = case.usual_emotion_scores.get(emotion, 0)
+    is_habit = usual >= policy.habitual_emotion_score
+    stands_out = heard_emotions(case.state).get(emotion, 0) - usual >= policy.above_habit_margin
+    if not is_habit or stands_out or confidence >= policy.passing_emotion_confidence:
+        return None
+    reason = f"a doubtful {emotion}, of which the speaker's other segments score {usual:.2f} too"
+    return Verdict(reason, "emotion_of_the_voice", (emotion,))
 
 
 def emotion_against_neighbours(case: Case, field: str) -> Verdict | None:
@@ -224,13 +257,14 @@ _MEASURED: dict[Rule, str] = {against_measurement: "the measurement"}
 
 # Each field's rules, with what each one holds the label against.
 RULES: dict[str, dict[Rule, str]] = {
-    "gender": _HISTORY,
+    "gender": _HISTORY | {gender_against_pitch: "the pitch"},
     "age": _HISTORY | {child_with_low_voice: "the pitch"},
     "accent": _HISTORY,
     "pitch": _MEASURED,
     "speed": _MEASURED,
     "emotion": {
         emotion_against_prosody: "the prosody",
+        emotion_of_the_voice: "the speaker's habit",
         emotion_against_neighbours: "the neighbours",
     },
     "paralinguistic": {missed_sound: "the detected events"},

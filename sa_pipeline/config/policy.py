@@ -51,8 +51,13 @@ class ReviewPolicy(Settings):
     flat_range_semitones: float
     raised_semitones: float
     raised_db: float
+    heard_emotion_score: float
+    habitual_emotion_score: float
+    above_habit_margin: float
     passing_emotion_confidence: float
     opposed_emotions: dict[str, tuple[str, ...]]
+    lowest_female_pitch_hz: float
+    highest_male_pitch_hz: float
     lowest_child_pitch_hz: float
     strong_event_score: float
     sound_words: dict[str, tuple[str, ...]]

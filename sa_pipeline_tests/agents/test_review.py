@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from collections import Counter
 
 import pytest
@@ -100,6 +101,40 @@ def test_a_doubtful_emotion_against_both_neighbours_is_disputed():
     first = {(index, "emotion"): label("sad") for index in (1, 3)}
     first[2, "emotion"] = label("happy", confidence=0.5)
     assert objections(reviewed(five(), first)[1]) == [("emotion", "emotion_against_neighbours")]
+
+
+def sounding(scores, **measures):
+    """One speaker's segments, each with this much of `sad` in its emotion scores."""
+    states = [state(index, **measures) for index in range(len(scores))]
+    return [
+        replace(each, prior=replace(each.prior, emotion_scores={"sad": sad, "angry": 1 - sad}))
+        for each, sad in zip(states, scores, strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("scores", "rules"),
+    [
+        ((0.4, 0.55, 0.4), ["emotion_of_the_voice"]),
+        ((0.1, 0.55, 0.1), []),
+        ((0.8, 0.8, 0.8), []),
+        ((0.4, 0.55), []),
+    ],
+)
+def test_a_doubtful_emotion_that_the_voice_always_has_is_disputed(scores, rules):
+    first = {(1, "emotion"): label("sad", confidence=scores[1])}
+    _, reviews, _ = reviewed(sounding(scores), first)
+    assert [rule for _, rule in objections(reviews)] == rules
+
+
+def test_an_anger_that_the_emotion_model_hears_stands_in_a_flat_voice():
+    states = sounding((0.1, 0.1, 0.1), pitch_range_semitones=1.5)
+    assert objections(reviewed(states, {(1, "emotion"): label("angry")})[1]) == []
+
+
+def test_a_gender_that_a_speakers_whole_pitch_belies_stays_disputed():
+    _, reviews, _ = reviewed([state(index, pitch_hz=110.0) for index in range(3)], {})
+    assert objections(r for r in reviews if r.is_final) == [("gender", "related_fields")] * 3
 
 
 def test_without_context_review_has_no_history_to_hold_against_a_label():

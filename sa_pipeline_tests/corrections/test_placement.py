@@ -25,7 +25,7 @@ OLD = timeline(("A", 0, 4000), ("B", 5000, 9000), ("A", 10_000, 14_000), ("C", 1
 
 
 def logged(*actions, segments=OLD):
-    """Each action is (index, field, value), with a fourth item for the whole speaker; or an undo."""
+    """Each action is (index, field, value), and a fourth item if speaker-wide; or an undo."""
     log = []
     for number, action in enumerate(actions, 1):
         common = {"correction_id": f"x-{number}", "created_at": ""}
