@@ -1,20 +1,22 @@
 """Has Whisper transcribe utterances, in windows filled with speech, and checks it with the VAD."""
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain, islice, pairwise
-
-import numpy as np
+from functools import lru_cache, partial
+from itertools import chain
+from typing import NamedTuple
 
 from sa_pipeline import observe
-from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, to_frames
+from sa_pipeline.audio.clips import Audio
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.frontend.activity import Activity, Span
 from sa_pipeline.frontend.languages import LanguageTracker
 from sa_pipeline.frontend.phases import Phase
 from sa_pipeline.frontend.text import CHINESE_LANGUAGES, confidence_of, has_han, text_of
+from sa_pipeline.frontend.whisper_windows import end_to_end, even_batches, slots_of
 from sa_pipeline.frontend.words import distribute, placed, without_loops, words_from
+from sa_pipeline.models.threads import Threads
 from sa_pipeline.models.whisper import WINDOW_MS, Decoding, States, Whisper
 from sa_pipeline.schema.speech import Word
 
@@ -44,22 +46,43 @@ class Utterance:
     """False asks for the language alone."""
 
 
-@dataclass(frozen=True)
+class _Window(NamedTuple):
+    utterances: list[Utterance]
+    states: States
+    language_odds: Sequence[Mapping[str, float]]
+    """For each utterance; empty if their language is known."""
+
+    @property
+    def spans(self) -> list[Span]:
+        return [item.span for item in self.utterances]
+
+    @property
+    def can_be_decoded(self) -> bool:
+        """Whisper would translate a second language, and those words would land on neighbours."""
+        languages = {item.language for item in self.utterances}
+        return self.utterances[0].needs_words and len(languages) == 1
+
+
 class Recognizer:
-    whisper: Whisper
-    audio: Audio
-    activity: Activity
-    batch_size: int
+    def __init__(self, whisper: Whisper, audio: Audio, activity: Activity, batch_size: int) -> None:
+        self.whisper, self.activity, self.batch_size = whisper, activity, batch_size
+        # A short file that is decoded again is the same window.
+        self._states = lru_cache(maxsize=1)(lambda spans: whisper.encode(end_to_end(audio, spans)))
 
     def transcribe(self, utterances: Sequence[Utterance]) -> list[Utterance]:
         """Fill in words and missing languages. What the first pass skips is decoded again."""
         heard = self._with_english_restored(self.decode(utterances))
+        tried = None
         for window_ms in RETRY_WINDOWS_MS:
             missed = [index for index, item in enumerate(heard) if self._is_incomplete(item)]
+            incomplete = [heard[index] for index in missed]
+            windows = [[missed[i] for i in own] for own in _packed(incomplete, window_ms)]
+            if windows == tried:
+                break  # The same windows would give the same words.
+            tried = windows
             observe.count("utterances_decoded_again", len(missed))
-            again = dict(self._pass([heard[index] for index in missed], window_ms, RETRY_BEAM_SIZE))
-            for position, index in enumerate(missed):
-                heard[index] = min(heard[index], again[position], key=self._missed_ms)
+            for position, again in self._pass(incomplete, window_ms, RETRY_BEAM_SIZE):
+                heard[missed[position]] = min(incomplete[position], again, key=self._missed_ms)
         self._report([item for item in heard if self._is_incomplete(item)])
         observe.count("sounds_taken_for_noise", sum(map(self._is_noise, heard)))
         return [replace(item, words=()) if self._is_noise(item) else item for item in heard]
@@ -94,12 +117,21 @@ class Recognizer:
         self, utterances: Sequence[Utterance], window_ms: int, beam_size: int
     ) -> Iterator[tuple[int, Utterance]]:
         """Each index once. A window found to mix languages is packed anew, by language."""
-        tracker = LanguageTracker()
+        packed = list(_packed(utterances, window_ms))
+        if not packed:
+            return
+        tracker, workers = LanguageTracker(), self.whisper.prepare_for(len(packed))
+        # A beam search ends at its batch's token limit, so company would change its result.
+        batch_size = self.batch_size if beam_size == 1 else 1
         strays: list[tuple[int, Utterance]] = []
-        windows = _packed(utterances, window_ms)
-        while batch := list(islice(windows, self.batch_size)):
-            heard = self._hear([[utterances[i] for i in own] for own in batch], tracker, beam_size)
-            for index, (item, is_done) in zip(chain(*batch), heard, strict=True):
+        with Threads(workers) as threads:
+            encoded = threads.map(self._encoded, ([utterances[i] for i in own] for own in packed))
+            windows = (self._with_languages(window, tracker) for window in encoded)
+            batches = even_batches(windows, len(packed), batch_size, workers)
+            heard = threads.map(partial(self._decoded, beam_size), batches)
+            for index, (item, is_done) in zip(
+                chain(*packed), chain.from_iterable(heard), strict=True
+            ):
                 if is_done:
                     yield index, item
                 else:
@@ -108,57 +140,40 @@ class Recognizer:
             for position, item in self._pass([item for _, item in strays], window_ms, beam_size):
                 yield strays[position][0], item
 
-    def _hear(
-        self, windows: Sequence[list[Utterance]], tracker: LanguageTracker, beam_size: int
-    ) -> list[tuple[Utterance, bool]]:
-        """The windows' utterances, and whether each is done."""
-        spans = [[item.span for item in window] for window in windows]
-        states = [self.whisper.encode(self._samples(own)) for own in spans]
-        windows = [
-            self._with_languages(*pair, tracker) for pair in zip(windows, states, strict=True)
-        ]
-        # Whisper would translate the other language, and those words would land on its neighbours.
-        wanted = [
-            index
-            for index, window in enumerate(windows)
-            if window[0].needs_words and len({item.language for item in window}) == 1
-        ]
-        decodings = self.whisper.decode(
-            [states[index] for index in wanted],
-            [windows[index][0].language or "" for index in wanted],
-            [sum(span.duration for span in spans[index]) for index in wanted],
-            beam_size,
-        )
-        shares = {i: self._shares(d, spans[i]) for i, d in zip(wanted, decodings, strict=True)}
-        return [
-            (replace(item, words=tuple(shares[index][place])), True)
-            if index in shares
-            else (item, not item.needs_words)
-            for index, window in enumerate(windows)
-            for place, item in enumerate(window)
-        ]
+    def _encoded(self, utterances: list[Utterance]) -> _Window:
+        spans = tuple(item.span for item in utterances)
+        states = self._states(spans)
+        odds = () if utterances[0].language else self.whisper.language_odds(states, slots_of(spans))
+        return _Window(utterances, states, odds)
 
-    def _samples(self, spans: Sequence[Span]) -> Samples:
-        samples = np.zeros(to_frames(sum(span.duration for span in spans), MODEL_RATE), np.float32)
-        for span, slot in zip(spans, _slots(spans), strict=True):
-            part = self.audio.read(*span)[: to_frames(span.duration, MODEL_RATE)]
-            first = to_frames(slot.start, MODEL_RATE)
-            samples[first : first + len(part)] = part
-        return samples
-
-    def _with_languages(
-        self, window: list[Utterance], states: States, tracker: LanguageTracker
-    ) -> list[Utterance]:
-        if window[0].language:
+    def _with_languages(self, window: _Window, tracker: LanguageTracker) -> _Window:
+        if not (odds := window.language_odds):
             return window
-        slots = _slots([item.span for item in window])
-        odds = [self.whisper.language_odds(states, *slot) for slot in slots]
-        speech_ms = [max(1, self.activity.speech_ms(item.span)) for item in window]
-        return [
+        speech_ms = [max(1, self.activity.speech_ms(span)) for span in window.spans]
+        utterances = [
             replace(item, language=language, language_confidence=round(chances[language], 4))
             for item, chances, language in zip(
-                window, odds, tracker.choose(odds, speech_ms), strict=True
+                window.utterances, odds, tracker.choose(odds, speech_ms), strict=True
             )
+        ]
+        return window._replace(utterances=utterances)
+
+    def _decoded(self, beam_size: int, batch: Sequence[_Window]) -> list[tuple[Utterance, bool]]:
+        """The windows' utterances, and whether each is done."""
+        wanted = [window for window in batch if window.can_be_decoded]
+        decodings = self.whisper.decode(
+            [window.states for window in wanted],
+            [window.utterances[0].language or "" for window in wanted],
+            [sum(span.duration for span in window.spans) for window in wanted],
+            beam_size,
+        )
+        shares = chain.from_iterable(map(self._shares, decodings, (w.spans for w in wanted)))
+        return [
+            (replace(item, words=tuple(next(shares))), True)
+            if window.can_be_decoded
+            else (item, not item.needs_words)
+            for window in batch
+            for item in window.utterances
         ]
 
     def _shares(self, decoding: Decoding, spans: Sequence[Span]) -> list[list[Word]]:
@@ -167,7 +182,9 @@ class Recognizer:
         is_doubted = decoding.no_speech_probability > NO_SPEECH_PROBABILITY
         if is_doubted and (confidence_of(words) or 0) < NO_SPEECH_CONFIDENCE:
             words = []
-        shifts = [span.start - slot.start for span, slot in zip(spans, _slots(spans), strict=True)]
+        shifts = [
+            span.start - slot.start for span, slot in zip(spans, slots_of(spans), strict=True)
+        ]
         spoken = []
         for span, shift in zip(spans, shifts, strict=True):
             speech = self.activity.speech(span) or [span]
@@ -219,12 +236,6 @@ def _packed(utterances: Sequence[Utterance], window_ms: int) -> Iterator[list[in
         filled += duration
     if window:
         yield window
-
-
-def _slots(spans: Sequence[Span]) -> list[Span]:
-    """Where the spans lie once they are laid end to end."""
-    edges = accumulate((span.duration for span in spans), initial=0)
-    return [Span(*pair) for pair in pairwise(edges)]
 
 
 def _is_chinese_in_name_only(item: Utterance) -> bool:

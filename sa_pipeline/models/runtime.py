@@ -1,11 +1,17 @@
 """What every adapter is given beside its own settings."""
 
+import ctypes
 import os
+import platform
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from sa_pipeline.errors import ModelError
+
+# The numbers of mallopt's parameters, in glibc's malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_KEPT_BYTES = 512 << 20
 
 
 @dataclass(frozen=True)
@@ -32,3 +38,16 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. Call it before the process starts any thread.
+
+    Each layer of Whisper's encoder takes and frees 100 MB or more. By default such blocks go back
+    to the kernel, and clearing their pages again is a quarter of the encoder's time.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_ARENA_MAX, 1)  # Only the first arena can hold a block of that size.
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)

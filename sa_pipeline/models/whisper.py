@@ -29,6 +29,8 @@ MAX_TOKENS_PER_SECOND = 14
 SPARE_TOKENS = 24
 QUIET_PEAK = 0.3
 LARGE_V3_MELS = 128
+THREADS_PER_WORKER = 4
+"""On a large machine. Each worker needs its own working memory."""
 CUBLAS_PACKAGE = "nvidia-cublas-cu12"
 CUBLAS_LIBRARIES = ("libcublasLt.so.12", "libcublas.so.12")
 """The second needs the first."""
@@ -57,10 +59,26 @@ class Decoding:
 
 class Whisper:
     def __init__(self, folder: Path, device: str, threads: int) -> None:
-        self._model = WhisperModel(str(folder), device, compute_type="int8", cpu_threads=threads)
-        self._engine = self._model.model
+        self._folder, self._device, self._threads = folder, device, threads
+        self._start(workers=1)
         self.languages = frozenset(self._model.supported_languages)
-        self._judged: tuple[States, dict[str, float]] | None = None
+
+    def _start(self, workers: int) -> None:
+        self._model = WhisperModel(
+            str(self._folder),
+            self._device,
+            compute_type="int8",
+            cpu_threads=self._threads // workers,
+            num_workers=workers,
+        )
+        self._engine, self._workers = self._model.model, workers
+
+    def prepare_for(self, windows: int) -> int:
+        """Share out the threads for so many windows, and say how many calls to make at once."""
+        workers = workers_for(windows, self._threads) if self._device == "cpu" else 1
+        if workers != self._workers:
+            self._start(workers)  # CTranslate2 fixes its threads when it loads a model.
+        return workers
 
     def encode(self, window: Samples) -> States:
         """One window at a time: its 1,500 rows fill the processor, and a batch costs memory."""
@@ -70,21 +88,22 @@ class Whisper:
         features = self._model.feature_extractor(samples, padding=0)[np.newaxis]
         return np.array(self._engine.encode(get_ctranslate2_storage(features), to_cpu=True))[0]
 
-    def language_odds(self, states: States, start_ms: int, end_ms: int) -> dict[str, float]:
-        """Each language's probability for a stretch of a window that is encoded already."""
+    def language_odds(
+        self, states: States, stretches: Sequence[tuple[int, int]]
+    ) -> list[dict[str, float]]:
+        """Each language's probability, for stretches (in ms) of a window that is encoded."""
         if not self._engine.is_multilingual:
-            return {"en": 1.0}
+            return [{"en": 1.0}] * len(stretches)
         if self._engine.n_mels == LARGE_V3_MELS:
             # Turbo takes a part of a window for English, so it judges the whole, once.
-            if self._judged is None or self._judged[0] is not states:
-                self._judged = states, self._odds(states)
-            return self._judged[1]
-        rows = states[start_ms // STATE_MS : end_ms // STATE_MS + 1]
-        if len(rows) == self._engine.n_mels:
-            rows = rows[1:]  # CTranslate2 would take this shape for features still to encode.
-        return self._odds(rows)
+            return [self._odds(states)] * len(stretches)
+        return [
+            self._odds(states[start // STATE_MS : end // STATE_MS + 1]) for start, end in stretches
+        ]
 
     def _odds(self, rows: States) -> dict[str, float]:
+        if len(rows) == self._engine.n_mels:
+            rows = rows[1:]  # CTranslate2 would take this shape for features still to encode.
         [odds] = self._engine.detect_language(get_ctranslate2_storage(rows[np.newaxis]))
         return {token.strip("<|>"): probability for token, probability in odds}
 
@@ -158,6 +177,13 @@ class Whisper:
             tokens.append(Token(text, start, end, probability, last in phrase_ends))
             first = last
         return tokens
+
+
+def workers_for(windows: int, threads: int) -> int:
+    """Threads do more on windows of their own than on one together, if each has two or more."""
+    usual = max(2, threads // THREADS_PER_WORKER)
+    most = max(1, min(threads, windows // 2))
+    return min(min(usual, most), min(usual + 1, most), key=lambda count: threads % count)
 
 
 def before_loop(ids: list[int]) -> list[int]:

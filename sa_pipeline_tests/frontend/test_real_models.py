@@ -205,5 +205,5 @@ def test_large_v3_judges_the_language_of_a_whole_window_once(monkeypatch):
     model = SimpleNamespace(model=engine, supported_languages=["zh"])
     monkeypatch.setattr(whisper, "WhisperModel", lambda *arguments, **options: model)
     large, states = whisper.Whisper("turbo", "cpu", 1), np.zeros((1500, 4), np.float32)
-    assert [large.language_odds(states, at, at + 2000) for at in (0, 9000)] == [{"zh": 1.0}] * 2
+    assert large.language_odds(states, [(0, 2000), (9000, 11_000)]) == [{"zh": 1.0}] * 2
     assert heard == [1500]

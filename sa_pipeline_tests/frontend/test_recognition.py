@@ -7,7 +7,7 @@ from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.languages import LanguageTracker
 from sa_pipeline.frontend.recognition import Recognizer, Utterance
 from sa_pipeline.frontend.text import text_of
-from sa_pipeline.models.whisper import Decoding, Token
+from sa_pipeline.models.whisper import Decoding, Token, workers_for
 from sa_pipeline_tests.frontend.fakes import activity_of, pitch_of, tones
 
 WORD_MS = 500
@@ -17,22 +17,28 @@ class ToneWhisper:
     """Writes each half second's pitch. Tones from 1 kHz are French; it skips the other language."""
 
     languages = frozenset({"en", "fr"})
+    workers = 1
 
     def __init__(self, skips=lambda hertz, beam_size: False, probability=0.9):
         self.probability = probability
         self.skips = skips
         self.windows = 0
+        self.batches = []
 
     def encode(self, window):
         assert len(window) <= 30 * 16_000
         self.windows += 1
         return [round(pitch_of(part)) for part in np.reshape(window, (-1, WORD_MS * 16))]
 
-    def language_odds(self, states, start_ms, end_ms):
-        french = 0.99 if states[start_ms // WORD_MS] >= 1000 else 0.01
-        return {"fr": french, "en": 1 - french}
+    def prepare_for(self, windows):
+        return self.workers
+
+    def language_odds(self, states, stretches):
+        chances = [0.99 if states[start // WORD_MS] >= 1000 else 0.01 for start, _ in stretches]
+        return [{"fr": french, "en": 1 - french} for french in chances]
 
     def decode(self, states, languages, durations_ms, beam_size):
+        self.batches.append(len(states))
         return [
             Decoding(
                 [
@@ -72,6 +78,28 @@ def test_windows_are_filled_with_speech(tmp_path, batch_size):
     assert whisper.windows == 3
 
 
+@pytest.mark.parametrize(("workers", "batches"), [(1, [3, 3, 3]), (2, [2, 2, 2, 3]), (3, [3] * 3)])
+def test_workers_get_even_batches_and_the_order_stays(tmp_path, workers, batches):
+    pitches, whisper = range(100, 1000, 10), ToneWhisper()
+    whisper.workers = workers
+    assert_complete(transcribed(tmp_path, pitches, whisper, batch_size=4), pitches)
+    assert sorted(whisper.batches) == batches
+
+
+@pytest.mark.parametrize(
+    ("windows", "threads", "workers"),
+    [(1, 2, 1), (3, 2, 1), (4, 2, 2), (99, 1, 1), (99, 3, 3), (99, 16, 4), (4, 64, 2), (99, 5, 2)],
+)
+def test_threads_share_a_window_unless_there_are_enough_to_go_round(windows, threads, workers):
+    assert workers_for(windows, threads) == workers
+
+
+def test_a_short_file_is_encoded_once_and_never_decoded_twice_alike(tmp_path):
+    whisper = ToneWhisper(lambda hertz, beam_size: True)
+    transcribed(tmp_path, [100], whisper)
+    assert (whisper.windows, whisper.batches) == (1, [1, 1])
+
+
 def test_skipped_speech_is_decoded_again(tmp_path):
     whisper = ToneWhisper(lambda hertz, beam_size: hertz in (200, 400) and beam_size == 1)
     assert_complete(transcribed(tmp_path, [100, 200, 300, 400], whisper), [100, 200, 300, 400])
@@ -96,9 +124,9 @@ class BilingualWhisper(ToneWhisper):
     languages = frozenset({"en", "zh"})
     decoded = ()
 
-    def language_odds(self, states, start_ms, end_ms):
-        chinese = 0.99 if states[start_ms // WORD_MS] >= 900 else 0.01
-        return {"zh": chinese, "en": 1 - chinese}
+    def language_odds(self, states, stretches):
+        chances = [0.99 if states[start // WORD_MS] >= 900 else 0.01 for start, _ in stretches]
+        return [{"zh": chinese, "en": 1 - chinese} for chinese in chances]
 
     def decode(self, states, languages, durations_ms, beam_size):
         self.decoded += tuple(zip(languages, map(set, states), strict=True))

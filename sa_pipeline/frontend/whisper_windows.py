@@ -1,0 +1,38 @@
+"""Lays speech end to end in Whisper's windows, and deals the windows out to its workers."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice, pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, to_frames
+from sa_pipeline.frontend.activity import Span
+
+Window = TypeVar("Window")
+
+
+def slots_of(spans: Sequence[Span]) -> list[Span]:
+    """Where the spans lie once they are laid end to end."""
+    edges = accumulate((span.duration for span in spans), initial=0)
+    return [Span(*pair) for pair in pairwise(edges)]
+
+
+def end_to_end(audio: Audio, spans: Sequence[Span]) -> Samples:
+    samples = np.zeros(to_frames(sum(span.duration for span in spans), MODEL_RATE), np.float32)
+    for span, slot in zip(spans, slots_of(spans), strict=True):
+        part = audio.read(*span)[: to_frames(span.duration, MODEL_RATE)]
+        first = to_frames(slot.start, MODEL_RATE)
+        samples[first : first + len(part)] = part
+    return samples
+
+
+def even_batches(
+    windows: Iterator[Window], count: int, batch_size: int, workers: int
+) -> Iterator[list[Window]]:
+    """A batch for each worker at a time, all of a size, so that the workers finish together."""
+    rounds = -(-count // (batch_size * workers))
+    size, larger = divmod(count, rounds * workers)
+    for first in range(0, rounds * workers, workers):
+        numbers = range(first, first + workers)
+        yield from filter(None, [list(islice(windows, size + (n < larger))) for n in numbers])
