@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from sa_pipeline.audio.clips import MODEL_RATE, Clip, Samples
@@ -17,7 +18,7 @@ WINDOW = 640
 FFT_SIZE = 1024
 FREQUENCIES = np.fft.rfftfreq(FFT_SIZE, 1 / MODEL_RATE)
 TAPER = np.hanning(WINDOW + 1)[:-1]
-_OFFSET_SPECTRUM = np.fft.rfft(np.pad(TAPER, (FFT_SIZE - WINDOW) // 2)) / TAPER.sum()
+_OFFSET_SPECTRUM = np.fft.rfft(TAPER, FFT_SIZE) / TAPER.sum()
 LOWEST_HZ = 60
 """Below it lie only offset and rumble."""
 FLOOR_DB = -120.0
@@ -33,18 +34,14 @@ def pieces(clip: Clip) -> Iterator[Clip]:
 
 def power_spectra(samples: Samples) -> Floats:
     """A row for each whole hop, scaled so that it sums to the frame's mean square."""
-    import librosa
-
     count = len(samples) // HOP
     if count == 0:
         return np.zeros((0, len(FREQUENCIES)))
-    padded = np.pad(samples.astype(np.float64), FFT_SIZE // 2, mode="reflect")
-    spectra = librosa.stft(
-        padded, n_fft=FFT_SIZE, hop_length=HOP, win_length=WINDOW, window=TAPER, center=False
-    )
-    spectra = spectra.T[:count]
+    padded = np.pad(samples.astype(np.float64), WINDOW // 2, mode="reflect")
+    spectra = np.fft.rfft(sliding_window_view(padded, WINDOW)[::HOP][:count] * TAPER, FFT_SIZE)
     # An offset is taken out frame by frame, so that digital silence stays silent.
-    power = np.abs(spectra - spectra[:, :1] * _OFFSET_SPECTRUM) ** 2
+    spectra -= spectra[:, :1] * _OFFSET_SPECTRUM
+    power = spectra.real**2 + spectra.imag**2
     power[:, FREQUENCIES < LOWEST_HZ] = 0
     return power * 2 / (FFT_SIZE * np.sum(TAPER**2))
 

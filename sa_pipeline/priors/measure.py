@@ -6,6 +6,7 @@ from dataclasses import replace
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio, Clip
 from sa_pipeline.models.protocols import UNIDENTIFIED, EmotionModel, EventDetector
+from sa_pipeline.models.threads import Threads
 from sa_pipeline.priors.acoustics import Gaps, measure_acoustics
 from sa_pipeline.priors.frames import rounded
 from sa_pipeline.priors.prosody import measure_statistics
@@ -13,6 +14,9 @@ from sa_pipeline.priors.syllables import count_syllables
 from sa_pipeline.schema.fields import EMOTIONS
 from sa_pipeline.schema.priors import EmotionScores, Prior, SoundEvent
 from sa_pipeline.schema.speech import Segment, Transcript
+
+MAX_THREADS = 8
+"""More would only wait for the GIL."""
 
 
 def measure_priors(
@@ -22,32 +26,42 @@ def measure_priors(
     enhanced: Audio,
     emotion: EmotionModel | None,
     events: EventDetector | None,
+    threads: int = 1,
 ) -> list[Prior]:
     """One prior a segment, in the order of `segments`."""
     transcript_of = {row.segment_id: row for row in transcripts}
     gaps = Gaps(original, ((row.start_time, row.end_time) for row in segments))
-    total_ms, done_ms = sum(row.duration_ms for row in segments), 0
-    priors = []
-    for segment in segments:
+
+    def measured(segment: Segment) -> Prior:
         transcript = transcript_of[segment.segment_id]
         clip = Clip(original, segment.start_time, segment.end_time)
-        statistics = measure_statistics(
-            replace(clip, audio=enhanced),
-            count_syllables(transcript.spoken_text or transcript.text, segment.language),
-            transcript.text_confidence,
+        return Prior(
+            recording_id=segment.recording_id,
+            segment_id=segment.segment_id,
+            statistics=measure_statistics(
+                replace(clip, audio=enhanced),
+                count_syllables(transcript.spoken_text or transcript.text, segment.language),
+                transcript.text_confidence,
+            ),
+            acoustics=measure_acoustics(clip, gaps.beside(clip)),
+            emotion_scores=None,
+            sound_events=None,
         )
-        priors.append(
-            Prior(
-                recording_id=segment.recording_id,
-                segment_id=segment.segment_id,
-                statistics=statistics,
-                acoustics=measure_acoustics(clip, gaps.beside(clip)),
-                emotion_scores=None if emotion is None else _emotion_scores(emotion, clip),
-                sound_events=None if events is None else _sound_events(events, clip),
-            )
+
+    priors = []
+    with Threads(min(threads, MAX_THREADS)) as pool:
+        for prior in pool.map(measured, segments):
+            priors.append(prior)
+            observe.progress(len(priors), 2 * len(segments))
+    # The models come after, on this thread: they have threads of their own.
+    for index, segment in enumerate(segments):
+        clip = Clip(original, segment.start_time, segment.end_time)
+        priors[index] = replace(
+            priors[index],
+            emotion_scores=None if emotion is None else _emotion_scores(emotion, clip),
+            sound_events=None if events is None else _sound_events(events, clip),
         )
-        done_ms += segment.duration_ms
-        observe.progress(done_ms, total_ms)
+        observe.progress(len(segments) + index + 1, 2 * len(segments))
     return priors
 
 

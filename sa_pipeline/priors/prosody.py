@@ -95,16 +95,15 @@ def measure_statistics(
 
 
 def _analyse(samples: Samples) -> _Frames:
-    import librosa
-
     spectra, pitch_hz = power_spectra(samples), track_pitch(samples)
     band = spectra[:, FREQUENCIES <= _VOICE_TOP_HZ]
     frequencies = FREQUENCIES[: band.shape[1]]
     is_high = frequencies >= _TILT_SPLIT_HZ
+    magnitudes = np.sqrt(band)
     return _Frames(
         power=spectra.sum(axis=1),
         pitch_hz=pitch_hz,
-        centroid_hz=librosa.feature.spectral_centroid(S=np.sqrt(band).T, freq=frequencies)[0],
+        centroid_hz=(magnitudes * frequencies).sum(axis=1) / magnitudes.sum(axis=1).clip(1e-30),
         tilt_db=decibels(band[:, is_high].sum(axis=1)) - decibels(band[:, ~is_high].sum(axis=1)),
         periodicity=_periodicity(band, pitch_hz),
     )

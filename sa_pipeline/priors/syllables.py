@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from sa_pipeline.frontend.spoken import spoken_text
 from sa_pipeline.frontend.text import CHINESE_LANGUAGES, HAN
 
 _HAN = re.compile(f"[{HAN}]")
@@ -10,11 +11,9 @@ _HAN = re.compile(f"[{HAN}]")
 _ERHUA = re.compile(r"(?<=[这那哪点会玩事块味劲头门孩伙空们样边])儿(?![童子女科歌])")
 # Subtitles describe sounds in brackets; nobody says these.
 _NOT_SPOKEN = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|【[^【】]*】")
-_NUMBER = re.compile(r"([0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.([0-9]+))?(st|nd|rd|th|s\b)?")
 _LATIN_WORD = re.compile(r"[A-Za-z]+(?:'[A-Za-z]+)?")
-_SIGNS = {"zh": {"%": "百分之", "$": "美元", "¥": "元"}, "en": {"%": "percent", "$": "dollars"}}
-_LONGEST_AMOUNT = 10
-"""Digits beyond which an unbroken number is a code, read out one by one."""
+_MAX_UNREAD_SHARE = 0.2
+"""A number with several readings counts a syllable a digit, if that is so little of the whole."""
 
 _VOWEL_GROUP = re.compile(r"(?:[aeiou]|y(?![aeiou])|(?<=[^aeiou])y)+")
 _SILENT_E = re.compile(
@@ -22,6 +21,7 @@ _SILENT_E = re.compile(
     r"|(?:[^aeiouytdlr]|(?<=[aeiouylrw])[lr]|[gq]u)ed"
     r"|(?:[^aeiouysxzcghl]|(?<=[aeiouylr])l|th|[gq]u)es)$"
     r"|^(?:some|there|where|home|life|fire|fore|safe|care|else)[^aeiouyrdsn]|^every|^eye|^busine"
+    r"|^ninet"
 )
 _SECOND_VOWEL = re.compile(
     r"[^ctsg]ia|[cts]iat|[^ctsgxhnl]io|iu|[^gq]ua|[^gq]ue[ln]|[aeiouy]ings?$|^i?dea(?=s?$)|^area"
@@ -38,13 +38,12 @@ def count_syllables(text: str, language: str | None) -> int | None:
         return None
     if any(letter.isalpha() for letter in _HAN.sub("", _LATIN_WORD.sub("", text))):
         return None
-    for sign, words in _SIGNS["zh" if is_chinese else "en"].items():
-        text = text.replace(sign, f" {words} ")
-    text = _NUMBER.sub(_chinese_number if is_chinese else _english_number, text)
-    count = len(_HAN.findall(_ERHUA.sub("", text)))
     is_shouted = text.isupper() and not is_chinese
+    text = spoken_text(text, "zh" if is_chinese else "en") or text
+    unread = sum(map(str.isdigit, text))
+    count = unread + len(_HAN.findall(_ERHUA.sub("", text)))
     count += sum(_word_syllables(word, is_shouted) for word in _LATIN_WORD.findall(text))
-    return count or None
+    return count if count and unread <= _MAX_UNREAD_SHARE * count else None
 
 
 def _word_syllables(word: str, is_shouted: bool) -> int:
@@ -55,35 +54,3 @@ def _word_syllables(word: str, is_shouted: bool) -> int:
     stem = word.partition("'")[0]
     count = len(_VOWEL_GROUP.findall(stem)) - bool(_SILENT_E.search(stem))
     return max(1, count + len(_SECOND_VOWEL.findall(word)))
-
-
-def _is_code(written: str) -> bool:
-    too_long = len(written) > (2 * _LONGEST_AMOUNT if "," in written else _LONGEST_AMOUNT)
-    return too_long or written.startswith("0")
-
-
-def _chinese_number(match: re.Match[str]) -> str:
-    import cn2an
-
-    written, decimals, suffix = match.groups("")
-    digits = written.replace(",", "")
-    is_year = len(written) == 4 and match.string[match.end() :].lstrip().startswith("年")
-    # Read one by one, each digit is one syllable, whichever it is.
-    whole = "零" * len(digits) if is_year or _is_code(written) else cn2an.an2cn(digits)
-    return whole + ("点" + "零" * len(decimals) if decimals else "") + suffix
-
-
-def _english_number(match: re.Match[str]) -> str:
-    from num2words import num2words
-
-    written, decimals, suffix = match.groups("")
-    digits = written.replace(",", "")
-    if _is_code(written):
-        words = [num2words(int(digit)) for digit in digits]
-    elif len(written) == 4 and 1100 <= int(digits) < 2100 and not decimals:
-        words = [num2words(int(digits), to="year")]
-    else:
-        words = [num2words(int(digits), to="cardinal" if suffix in ("", "s") else "ordinal")]
-    if decimals:
-        words += ["point", *(num2words(int(digit)) for digit in decimals)]
-    return f" {' '.join(words).replace('ninet', 'nint')} "

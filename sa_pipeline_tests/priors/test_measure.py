@@ -196,7 +196,13 @@ def test_each_measure_hears_its_own_audio(store):
     assert prior.statistics.pitch_hz == pytest.approx(200, rel=0.02)
     assert prior.emotion_scores == dict.fromkeys(EMOTIONS) | {"happy": 0.75}
     assert prior.sound_events[0].score == 0.877
-    assert shares == [1]
+    assert shares == [0.5, 1]
+
+
+def test_threads_change_nothing():
+    audio, given = Audio.open(SAMPLE), rows([(at, at + 900) for at in range(0, 8000, 1000)], "你好")
+    alone, together = (measure_priors(*given, audio, audio, None, None, n) for n in (1, 3))
+    assert alone == together
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)

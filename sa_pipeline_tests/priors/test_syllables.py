@@ -12,6 +12,7 @@ from sa_pipeline.priors.syllables import count_syllables
         ("2024年", "zh", 5),
         ("１２０个", "zh", 5),
         ("涨了35%", "zh", 8),
+        ("遇到紧急的情况就请你马上拨打110", "zh", 17),
         ("3.14", "zh", 4),
         ("13800138000", "zh", 11),
         ("在这儿等女儿", "zh", 5),
@@ -33,7 +34,14 @@ def test_counts_what_is_spoken(text, language, count):
 
 @pytest.mark.parametrize(
     ("text", "language"),
-    [("", "zh"), ("……", "zh"), ("Guten Tag", "de"), ("hello", None), ("say привет", "en")],
+    [
+        ("", "zh"),
+        ("……", "zh"),
+        ("Guten Tag", "de"),
+        ("hello", None),
+        ("say привет", "en"),
+        ("room 101", "en"),
+    ],
 )
 def test_does_not_guess(text, language):
     assert count_syllables(text, language) is None
