@@ -14,6 +14,7 @@ from sa_pipeline.errors import UsageError
 from sa_pipeline.files import replacing, write_text
 from sa_pipeline.schema.evaluation import EVALUATION_TABLES
 from sa_pipeline.schema.tables import RECORDINGS, TABLES, Table
+from sa_pipeline.schema.voices import VOICES
 from sa_pipeline.store import evaluations
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.lineage import explanations_query, results_query
@@ -21,6 +22,7 @@ from sa_pipeline.store.pointer import publish, read_pointer
 from sa_pipeline.store.registry import Registry
 from sa_pipeline.store.unfinished import last_marked_at, unfinished_dir, unfinished_ids
 from sa_pipeline.store.views import asset_view, files, plain_view, quoted
+from sa_pipeline.store.voices import voices_dir, voices_view
 
 if TYPE_CHECKING:
     import duckdb
@@ -95,6 +97,7 @@ def _table_dirs(home: Home) -> Iterator[tuple[Table[Any], Path]]:
         yield table, home.table_dir(name)
     for name, table in EVALUATION_TABLES.items():
         yield table, evaluations.evaluation_table_dir(home, name)
+    yield VOICES, voices_dir(home)
 
 
 def _private_copy(home: Home) -> Path:
@@ -139,8 +142,10 @@ def _publish_all(home: Home) -> None:
 
 def _statements(home: Home) -> Iterator[str]:
     for table, folder in _table_dirs(home):
-        is_asset = table.name in TABLES
-        yield asset_view(table, files(folder)) if is_asset else plain_view(table.name, folder)
+        if table.name in TABLES:
+            yield asset_view(table, files(folder))
+        else:
+            yield voices_view(home) if table is VOICES else plain_view(table.name, folder)
         yield f"COMMENT ON VIEW {table.name} IS {quoted(table.description)}"
     for mart in evaluations.mart_names():
         yield plain_view(mart, evaluations.mart_dir(home, mart))

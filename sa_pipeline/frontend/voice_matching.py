@@ -1,0 +1,65 @@
+"""Which speakers of different recordings are one person: surely, and possibly."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from sa_pipeline.audio.clips import Samples
+from sa_pipeline.frontend.speaker_prints import SpeakerPrint
+from sa_pipeline.frontend.voice_clusters import Labels
+from sa_pipeline.frontend.voice_linkage import Merge, labels_after, merges
+from sa_pipeline.frontend.voice_prints import WINDOW_MS
+
+MIN_SPREAD = 1 / 3
+"""Limits are shares of one voice's spread. GE2E seldom exceeds this, so its limits stand still."""
+SURELY_ONE = 0.24
+POSSIBLY_ONE = 0.5
+APART = 0.65
+"""A voice is this much tighter than its distance to the next, so a crowded corpus merges less."""
+MIN_SURE_MS = 4_000
+WINDOW_DOUBT = 0.45
+"""How far chance moves the print of a single window. More windows divide it."""
+
+
+def match_prints(
+    prints: Sequence[SpeakerPrint], recordings: Sequence[Hashable]
+) -> tuple[Labels, Labels]:
+    """A voice and a split group for each print. Every voice lies inside one group."""
+    if not prints:
+        return np.arange(0), np.arange(0)
+    vectors = np.array([each.vector for each in prints])
+    heard_ms = np.array([each.heard_ms for each in prints])
+    spreads = [each.spread for each in prints if not np.isnan(each.spread)]
+    spread = max(MIN_SPREAD, float(np.median(spreads or [0])))
+
+    voices, sure = np.arange(len(prints)), np.flatnonzero(heard_ms >= MIN_SURE_MS)
+    limit, owners = SURELY_ONE * spread, [recordings[row] for row in sure]
+    made = merges(vectors[sure], np.zeros(len(sure), np.float32), limit / APART, owners)
+    voices[sure] = sure[labels_after(len(sure), _standing_apart(made, limit))]
+
+    # Groups ignore the recording, since diarization can make two speakers of one person.
+    voices = np.unique(voices, return_inverse=True)[1]
+    doubts = WINDOW_DOUBT * spread / np.maximum(heard_ms / WINDOW_MS, 1)
+    means, allowances = _means(vectors, voices), _means(doubts[:, np.newaxis], voices)[:, 0]
+    groups = labels_after(len(means), merges(means, allowances, POSSIBLY_ONE * spread))
+    return voices, groups[voices]
+
+
+def _standing_apart(made: Sequence[Merge], limit: float) -> list[Merge]:
+    """The merges inside those clusters that are tight, and far from whatever joined them next."""
+    kept = []
+    next_distance: dict[int, float] = {}
+    is_inside: set[int] = set()
+    for merge in reversed(made):
+        reach = min(limit, APART * next_distance.get(merge.kept, np.inf))
+        if merge.kept in is_inside or merge.distance <= reach:
+            is_inside |= {merge.kept, merge.gone}
+            kept.append(merge)
+        next_distance[merge.kept] = next_distance[merge.gone] = merge.distance
+    return kept[::-1]
+
+
+def _means(rows: Samples, labels: Labels) -> Samples:
+    sums = np.zeros((labels.max() + 1, rows.shape[1]), np.float32)
+    np.add.at(sums, labels, rows)
+    return sums / np.bincount(labels)[:, np.newaxis].astype(np.float32)

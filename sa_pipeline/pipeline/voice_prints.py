@@ -1,0 +1,101 @@
+"""The prints of a recording's speakers, cached in its folder. No fingerprint depends on them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from soundfile import LibsndfileError
+
+from sa_pipeline.audio.clips import Audio
+from sa_pipeline.errors import RecordingError
+from sa_pipeline.files import replacing
+from sa_pipeline.frontend import speaker_prints
+from sa_pipeline.frontend.clips import on_channel
+from sa_pipeline.frontend.speaker_prints import Candidate, Excerpt, SpeakerPrint
+from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.pipeline.stages import digest
+from sa_pipeline.schema.frames import to_current_layout
+from sa_pipeline.schema.tables import ANNOTATIONS, ENHANCED_AUDIO
+from sa_pipeline.store.pointer import Pointer, read_pointer
+from sa_pipeline.store.results import read_frame
+from sa_pipeline.store.voices import prints_path
+
+Prints = dict[str, SpeakerPrint | None]
+
+
+def prints_of(engine: Engine, recording_id: str) -> Prints:
+    """By speaker in the current annotations. None for one with no speech left to hear."""
+    while ANNOTATIONS.name in (pointer := read_pointer(engine.home, recording_id)).results:
+        try:
+            return _prints(engine, pointer)
+        except (OSError, LibsndfileError) as error:
+            # No lock is held, since a run may keep it for hours: so the results can move.
+            if read_pointer(engine.home, recording_id) == pointer:
+                raise RecordingError(
+                    f"cannot take the voice prints of {recording_id}: {error}"
+                ) from error
+    return {}
+
+
+def _prints(engine: Engine, pointer: Pointer) -> Prints:
+    adapters, path = engine.adapters, prints_path(engine.home, pointer.recording_id)
+    recipe = [
+        speaker_prints.VERSION,
+        list(adapters.revisions("embedding").values()),
+        adapters.settings["embedding"].result_settings(),
+        pointer.results[ENHANCED_AUDIO.name].content_hash,
+    ]
+    excerpts = _excerpts(engine, pointer)
+    keys = {speaker: digest([recipe, own]) for speaker, own in excerpts.items() if own}
+    cached = _read_cache(path)
+    prints = {
+        key: cached[key] if key in cached else _take(engine, pointer, excerpts[speaker])
+        for speaker, key in keys.items()
+    }
+    if prints.keys() != cached.keys():
+        with engine.home.lock("registry"):  # or it could bring back a removed recording's folder
+            if engine.registry.has(pointer.recording_id):
+                _write_cache(path, prints)
+    return {speaker: prints[keys[speaker]] if own else None for speaker, own in excerpts.items()}
+
+
+def _excerpts(engine: Engine, pointer: Pointer) -> dict[str, list[Excerpt]]:
+    stored = read_frame(engine.home, pointer.recording_id, pointer.results[ANNOTATIONS.name])
+    frame = to_current_layout(ANNOTATIONS, stored)
+    columns = ("speaker_id", "text", "flags", "start_time", "end_time", "channel")
+    purities = frame["measures"].struct["speaker_purity"]
+    candidates: defaultdict[str, list[Candidate]] = defaultdict(list)
+    for (speaker, text, flags, *span), purity in zip(
+        zip(*(frame[name].to_list() for name in columns), strict=True), purities, strict=True
+    ):
+        candidates[speaker] += [Candidate(Excerpt(*span), flags, purity)] if text else []
+    return {speaker: speaker_prints.cleanest(own) for speaker, own in candidates.items()}
+
+
+def _take(engine: Engine, pointer: Pointer, excerpts: Sequence[Excerpt]) -> SpeakerPrint | None:
+    enhanced = read_frame(engine.home, pointer.recording_id, pointer.results[ENHANCED_AUDIO.name])
+    audio = Audio.open(engine.home.root / enhanced["audio_path"][0])
+    clips = [on_channel(audio, channel).read(start, end) for start, end, channel in excerpts]
+    return speaker_prints.take_print(clips, engine.adapters.get("embedding"))
+
+
+def _read_cache(path: Path) -> Prints:
+    try:
+        with path.open("rb") as file, np.load(file) as rows:
+            return {
+                key: SpeakerPrint(row[2:], int(row[0]), float(row[1])) if len(row) else None
+                for key, row in rows.items()
+            }
+    except (FileNotFoundError, EOFError, ValueError, BadZipFile):
+        return {}
+
+
+def _write_cache(path: Path, prints: Prints) -> None:
+    rows = {
+        key: np.array([each.heard_ms, each.spread, *each.vector] if each else [], np.float32)
+        for key, each in prints.items()
+    }
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, **rows)

@@ -1,0 +1,47 @@
+"""The corpus's matched voices, and each recording's cache of voice prints."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sa_pipeline.files import replacing
+from sa_pipeline.schema.tables import ANNOTATIONS
+from sa_pipeline.schema.voices import VOICES, Voice
+from sa_pipeline.store.home import Home
+from sa_pipeline.store.views import files
+
+
+def voices_dir(home: Home) -> Path:
+    return home.root / VOICES.name
+
+
+def prints_path(home: Home, recording_id: str) -> Path:
+    return home.recording_dir(recording_id) / "voice_prints.npz"
+
+
+def voices_view(home: Home) -> str:
+    """A recording that has left `annotations` leaves this view at once, with no new match."""
+    stored, shown = files(voices_dir(home)), files(home.table_dir(ANNOTATIONS.name))
+    return f"""
+        CREATE VIEW {VOICES.name} AS
+        FROM read_parquet({stored}, union_by_name = true, hive_partitioning = false)
+        WHERE recording_id IN (SELECT parse_filename(file, true) FROM glob({shown}))"""
+
+
+def read_voices(home: Home) -> list[Voice]:
+    import polars as pl
+
+    from sa_pipeline.schema.frames import from_frame
+
+    path = _table_path(home)
+    return from_frame(VOICES, pl.read_parquet(path, glob=False)) if path.exists() else []
+
+
+def write_voices(home: Home, voices: Sequence[Voice]) -> None:
+    from sa_pipeline.schema.frames import to_frame
+
+    with replacing(_table_path(home)) as scratch:
+        to_frame(VOICES, voices).write_parquet(scratch)
+
+
+def _table_path(home: Home) -> Path:
+    return voices_dir(home) / f"{VOICES.name}.parquet"
