@@ -39,9 +39,7 @@ def checked_destination(out: Path, home: Home, overwrite: bool) -> Path:
         raise UsageError(f"the path {str(out)!a} is not UTF-8: choose another --out") from None
     if home.root.is_relative_to(out):
         raise UsageError(f"{out} holds the home: give the export a folder of its own")
-    if out.is_relative_to(home.root) and not out.relative_to(home.root).parts[0].startswith(
-        "export"
-    ):
+    if out.is_relative_to(home.root) and not str(out).startswith(str(home.root / "export")):
         raise UsageError(f"{out} is inside the home, where only exports/ is free for exports")
     if not out.exists():
         return out
@@ -97,7 +95,7 @@ def _settle(old: Path, out: Path) -> None:
     """Put the earlier export back if nothing took its place. Else delete it, but no user's file."""
     if not old.exists():
         return
-    if not out.exists():
+    if not any(out.glob("*")):
         old.rename(out)
         return
     ours = set()

@@ -73,11 +73,14 @@ def test_a_failure_leaves_the_old_export_whole(export, monkeypatch, error, statu
     assert contents(export.out.parent) == before
 
 
-def test_an_export_killed_between_its_two_renames_is_put_back(tmp_path, home):
+@pytest.mark.parametrize("is_made_again", [False, True])
+def test_an_export_killed_between_its_two_renames_is_put_back(tmp_path, home, is_made_again):
     out, work = tmp_path / "set", tmp_path / ".set.partial"
     write(out, home, "old")
     (work / "new").mkdir(parents=True)
     out.rename(work / "old")
+    if is_made_again:
+        out.mkdir()
     with pytest.raises(UsageError, match="--overwrite"), building(out, home, overwrite=False):
         pass
     assert (out / "data").read_text() == "old"
