@@ -2,3 +2,5 @@
 extends: cpu
 timeline:
   model: openai/whisper-large-v3-turbo
+transcript:
+  backend: whisper  # with no model of its own, it uses the timeline's

@@ -7,7 +7,7 @@ timeline:
 embedding:
   backend: ge2e
 transcript:
-  backend: whisper  # with no model of its own, it uses the timeline's
+  backend: none  # `whisper`, or naming a model, decodes the doubtful segments again
 emotion:
   backend: heads
 events:

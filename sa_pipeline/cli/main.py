@@ -20,8 +20,10 @@ from sa_pipeline.cli.ui import ui
 from sa_pipeline.cli.versions import diff, prune, remove, rollback
 from sa_pipeline.cli.worker import worker
 from sa_pipeline.errors import PipelineError, UsageError
+from sa_pipeline.models.runtime import keep_freed_memory
 
 EXIT_INTERRUPTED = 130
+_RUNNING_MODELS = ("annotate", "backfill", "evaluate", "worker")
 
 
 class _Group(click.Group):
@@ -46,11 +48,14 @@ class _EchoHandler(logging.Handler):
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="sa-pipeline")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Turn long recordings into labelled speech segments.
 
     Everything is stored under SA_HOME (default ./sa_home).
     """
+    if context.invoked_subcommand in _RUNNING_MODELS:
+        keep_freed_memory()
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     logging.getLogger("sa_pipeline").handlers = [_EchoHandler()]
     logging.getLogger("sa_pipeline").propagate = False

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from sa_pipeline.errors import PipelineError
+from sa_pipeline.models.runtime import keep_freed_memory
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.store.catalog import ensure_catalog
 from sa_pipeline.store.home import Home
@@ -19,6 +20,7 @@ _last_engine: list[Engine] = []
 
 @dg.resource(description="The home named by SA_HOME, with the profile and settings saved in it.")
 def saved_engine(context: dg.InitResourceContext) -> Iterator[Engine]:
+    keep_freed_memory()
     home = Home.locate().create()
     assert context.run
     with running(home, context.run.run_id):

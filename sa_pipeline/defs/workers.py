@@ -15,6 +15,7 @@ from sa_pipeline.config.profile import Profile
 from sa_pipeline.defs.instance import using_instance
 from sa_pipeline.defs.runs import run_here
 from sa_pipeline.errors import PipelineError
+from sa_pipeline.models.runtime import keep_freed_memory
 from sa_pipeline.pipeline.engine import Engine, Listener, Outcome
 from sa_pipeline.store.home import Home
 
@@ -92,6 +93,7 @@ def _work(
     news: Any,
     gpu: str | None,
 ) -> None:
+    keep_freed_memory()
     if gpu is not None:
         os.environ["CUDA_VISIBLE_DEVICES"] = gpu
     threading.Thread(target=_die_with_parent, daemon=True).start()

@@ -182,6 +182,8 @@ def may_sample(settings: StageSettings) -> bool:
 def settings_of(profile: Profile, stage: str) -> StageSettings:
     """The stage's settings, checked against its backend and with its model filled in."""
     settings: StageSettings = getattr(profile, stage)
+    if (stage, settings.backend) == ("transcript", "none") and settings.model:
+        settings = settings.model_copy(update={"backend": "whisper"})
     backend = backend_of(stage, settings)
     if (
         isinstance(settings, ServedSettings)

@@ -116,7 +116,7 @@ class Work:
         models = self.adapters.get("emotion"), self.adapters.get("events")
         return self._by_channel(
             lambda segments, original, enhanced: measure_priors(
-                segments, transcripts, original, enhanced, *models
+                segments, transcripts, original, enhanced, *models, self.adapters.runtime.threads
             )
         )
 

@@ -1,6 +1,6 @@
 import re
-from dataclasses import replace
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings

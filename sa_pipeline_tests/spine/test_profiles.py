@@ -82,5 +82,12 @@ def test_a_saved_profile_follows_its_file_and_outlives_it(tmp_path):
 
 
 def test_transcripts_use_the_timelines_whisper_and_a_new_backend_drops_the_old_model():
-    assert settings_of(resolved("timeline.model=a/b"), "transcript").model == "a/b"
+    assert (
+        settings_of(resolved("timeline.model=a/b", profile="accurate"), "transcript").model == "a/b"
+    )
     assert resolved("timeline.backend=my.module:load").timeline.model is None
+
+
+def test_naming_a_transcript_model_alone_turns_the_second_decoding_on():
+    assert settings_of(resolved("transcript.model=a/b"), "transcript").backend == "whisper"
+    assert settings_of(resolved(), "transcript").backend == "none"
