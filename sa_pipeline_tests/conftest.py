@@ -20,7 +20,7 @@ def home(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def _blank_dagster_dir(tmp_path_factory):
+def blank_dagster_dir(tmp_path_factory):
     from sa_pipeline.defs.instance import open_instance
 
     blank = Home.locate(tmp_path_factory.mktemp("blank")).create()
@@ -29,9 +29,9 @@ def _blank_dagster_dir(tmp_path_factory):
 
 
 @pytest.fixture
-def cli(home, _blank_dagster_dir):
+def cli(home, blank_dagster_dir):
     """Run a command in this process, on the test's home. Pass `status` to expect a failure."""
-    shutil.copytree(_blank_dagster_dir, home.dagster_dir)  # a new instance takes seconds
+    shutil.copytree(blank_dagster_dir, home.dagster_dir)  # a new instance takes seconds
 
     def run(*arguments, status=0):
         result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)

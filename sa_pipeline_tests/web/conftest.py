@@ -9,8 +9,8 @@ from sa_pipeline_tests.web import scene
 
 
 @pytest.fixture(scope="session")
-def built_home(tmp_path_factory, _blank_dagster_dir):
-    return scene.build(tmp_path_factory.mktemp("review"), _blank_dagster_dir)
+def built_home(tmp_path_factory, blank_dagster_dir):
+    return scene.build(tmp_path_factory.mktemp("review"), blank_dagster_dir)
 
 
 @pytest.fixture(scope="session")
