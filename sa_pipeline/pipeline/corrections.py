@@ -4,7 +4,10 @@ import logging
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
+
+import polars as pl
 
 from sa_pipeline.compose.corrected import applied_by_segment
 from sa_pipeline.compose.edits import read_edit
@@ -23,14 +26,15 @@ from sa_pipeline.schema.corrections import (
     SpeakerReference,
 )
 from sa_pipeline.schema.fields import OBSERVED_FIELDS, LabelLanguage
+from sa_pipeline.schema.frames import from_frame
 from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.schema.speech import Segment, label_language_of
 from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, REVIEWS, TIMELINES
 from sa_pipeline.store import corrections as logs
 from sa_pipeline.store.home import Home
-from sa_pipeline.store.pointer import Pointer, read_pointer
+from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
 from sa_pipeline.store.registry import Registry
-from sa_pipeline.store.results import read_frame, read_rows
+from sa_pipeline.store.results import read_frame
 
 __all__ = ["apply_corrections", "apply_pending", "confirm", "correct", "list_corrections", "undo"]
 
@@ -162,7 +166,7 @@ def list_corrections(home: Home, recording_id: str | None = None) -> list[Correc
 
 def _marking_pending(home: Home, pointer: Pointer, log: Sequence[LogEntry]) -> list[Correction]:
     recording_id, results = pointer.recording_id, pointer.results
-    segments = read_rows(home, recording_id, TIMELINES, results[TIMELINES.name])
+    segments = _segments(home, recording_id, results[TIMELINES.name].fingerprint)
     stored: set[str] = set()
     if CORRECTIONS.name in results:
         stored = set(read_frame(home, recording_id, results[CORRECTIONS.name])["correction_id"])
@@ -172,6 +176,13 @@ def _marking_pending(home: Home, pointer: Pointer, log: Sequence[LogEntry]) -> l
         else row
         for row in Placement(log, segments).rows(recording_id)
     ]
+
+
+@lru_cache(maxsize=2)
+def _segments(home: Home, recording_id: str, fingerprint: str) -> list[Segment]:
+    """Kept, since the review page asks at each key press and hours of words are slow to read."""
+    path = result_path(home, recording_id, TIMELINES.name, fingerprint)
+    return from_frame(TIMELINES, pl.read_parquet(path, glob=False))
 
 
 def _check_fields(fields: Iterable[str], known: Collection[str]) -> None:
@@ -184,7 +195,7 @@ def _check_fields(fields: Iterable[str], known: Collection[str]) -> None:
 
 def _subject(home: Home, pointer: Pointer, segment_id: str) -> _Subject:
     recording_id, final = pointer.recording_id, pointer.results[ANNOTATIONS.name]
-    segments = read_rows(home, recording_id, TIMELINES, pointer.results[TIMELINES.name])
+    segments = _segments(home, recording_id, pointer.results[TIMELINES.name].fingerprint)
     log = logs.read_log(home, recording_id)
     placement = Placement(log, segments)
     records = read_frame(home, recording_id, final).filter(segment_id=segment_id).to_dicts()
