@@ -1,4 +1,4 @@
-"""The `cpu` corrector: Whisper hears the most doubtful segments again, with a beam search."""
+"""The local corrector: Whisper hears the most doubtful segments again, with a beam search."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

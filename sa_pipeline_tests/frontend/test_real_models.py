@@ -110,6 +110,18 @@ def test_very_quiet_speech_is_heard(tmp_path, sample):
     assert quiet_ms == pytest.approx(loud_ms, rel=0.05)
 
 
+def test_whisper_hears_the_same_however_its_threads_are_shared_out(sample):
+    model, heard = whisper.Whisper(converted_model(TINY_WHISPER), "cpu", threads=2), {}
+    for windows in (1, 4):
+        workers = model.prepare_for(windows)
+        states = model.encode(sample.read(0, 3000))
+        heard[workers] = (
+            states.tobytes(),
+            model.decode([states] * workers, ["en"] * workers, [3000] * workers)[-1],
+        )
+    assert heard[1] == heard[2] and heard[1][1].tokens
+
+
 def test_a_converted_folder_is_used_as_it_is():
     folder = converted_model(TINY_WHISPER)
     assert converted_model(str(folder)) == folder
