@@ -1,7 +1,8 @@
 """What the page asks for and does. Everything is named by id; no request holds a path."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import count
 from typing import Any, Literal
 
@@ -43,19 +44,14 @@ class _Listening(BaseModel, extra="forbid"):
 
 
 class Api:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, materialize: Callable[[Home, str], None]) -> None:
         self.home = home
-        self.applier = Applier(self._apply)
+        self.applier = Applier(partial(materialize, home))
         self.index = Index(home, self.applier.request)
 
     def close(self) -> None:
         self.index.close()
         self.applier.close()
-
-    def _apply(self, recording_id: str) -> None:
-        from sa_pipeline.defs.corrections import materialize_corrections
-
-        materialize_corrections(self.home, recording_id)
 
     def pulse(self, given: Given) -> dict[str, Any]:
         # Read first, so that once nothing is being saved the index holds all that was.

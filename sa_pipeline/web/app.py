@@ -18,20 +18,24 @@ from starlette.staticfiles import StaticFiles
 from sa_pipeline.errors import PipelineError, UsageError
 from sa_pipeline.store.home import Home
 from sa_pipeline.web.api import Api
+from sa_pipeline.web.composer import Composer
 from sa_pipeline.web.guard import Guard
 from sa_pipeline.web.vocabulary import vocabulary
 
 STATIC_DIR = Path(__file__).with_name("static")
 
 
-def create_app(home: Home) -> Guard:
-    api = Api(home)
+def create_app(home: Home, materialize: Callable[[Home, str], None] | None = None) -> Guard:
+    """`materialize` applies a recording's corrections; by default, in a process of its own."""
+    composer = Composer()
+    api = Api(home, materialize or composer)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         api.index.catch_up(seconds=0)
         yield
         await run_in_threadpool(api.close)
+        composer.close()
 
     routes = [
         Route("/", lambda request: FileResponse(STATIC_DIR / "index.html")),

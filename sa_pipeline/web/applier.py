@@ -10,8 +10,7 @@ from sa_pipeline.errors import PipelineError
 logger = logging.getLogger(__name__)
 
 REST_SECONDS = 0.3
-RESTS_PER_WORK = 3
-"""A long recording is composed less often, so that the worker leaves the page most of the time."""
+"""Corrections that follow each other this closely are applied together."""
 RETRY_SECONDS = 5
 
 
@@ -21,7 +20,6 @@ class Applier:
         """Why each recording that is waiting could not be brought up to date."""
         self._apply = apply
         self._due: dict[str, float] = {}
-        self._not_before: dict[str, float] = {}
         self._current: str | None = None
         self._is_closing = False
         self._changed = threading.Condition()
@@ -35,14 +33,15 @@ class Applier:
 
     def request(self, recording_id: str) -> None:
         with self._changed:
-            soonest = max(time.monotonic() + REST_SECONDS, self._not_before.get(recording_id, 0))
-            self._due.setdefault(recording_id, soonest)
+            self._due.setdefault(recording_id, time.monotonic() + REST_SECONDS)
             self._changed.notify()
 
     def close(self) -> None:
         """Try everything that is waiting once more. What still fails stays in the log."""
         with self._changed:
             self._is_closing = True
+            if self._due or self._current:
+                logger.warning("applying the last corrections before stopping")
             self._changed.notify()
         self._thread.join()
         for recording_id, reason in self.failures.items():
@@ -54,17 +53,14 @@ class Applier:
 
     def _work(self) -> None:
         while recording_id := self._next():
-            is_last_try, started = self._is_closing, time.monotonic()
+            is_last_try = self._is_closing
             failure = self._attempt(recording_id)
-            rest = RESTS_PER_WORK * (time.monotonic() - started)
             with self._changed:
-                ready = time.monotonic() + (RETRY_SECONDS if failure else rest)
-                self._not_before[recording_id], self._current = ready, None
-                self.failures = {k: v for k, v in self.failures.items() if k != recording_id}
-                if failure:
-                    self.failures = self.failures | {recording_id: failure}
-                if recording_id in self._due or (failure and not is_last_try):
-                    self._due[recording_id] = ready
+                others = {k: v for k, v in self.failures.items() if k != recording_id}
+                self.failures = others | {recording_id: failure} if failure else others
+                self._current = None
+                if failure and not is_last_try:
+                    self._due[recording_id] = time.monotonic() + RETRY_SECONDS
 
     def _next(self) -> str | None:
         with self._changed:

@@ -10,6 +10,7 @@ from sa_pipeline.schema.corrections import State
 _SHARED = (
     *("recording_id", "segment_id", "action", "field", "value", "classes", "previous_value"),
     *("start_time", "end_time", "is_whole_speaker", "reason", "created_at"),
+    *("intensity", "language"),
 )
 
 

@@ -1,5 +1,7 @@
 """A recording's annotations as the flat, lean rows that the page filters and sorts."""
 
+from pathlib import Path
+
 import polars as pl
 
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
@@ -15,11 +17,11 @@ IS_REJECTED = pl.col("flags").list.contains("rejected")
 SECONDS = (pl.col("end_time") - pl.col("start_time")) / 1000
 
 
-def current_layout(stored: pl.DataFrame) -> pl.DataFrame:
+def read_annotations(path: Path) -> pl.DataFrame:
     """Today's columns, less the word times, whichever release wrote the rows."""
-    return pl.concat([NO_ANNOTATIONS, stored.drop("words")], how="diagonal_relaxed").with_columns(
-        pl.col("checked_fields").fill_null([])
-    )
+    stored = pl.scan_parquet(path, glob=False).drop("words")
+    rows = pl.concat([NO_ANNOTATIONS.lazy(), stored], how="diagonal_relaxed")
+    return rows.with_columns(pl.col("checked_fields").fill_null([])).collect(engine="in-memory")
 
 
 def is_checked(field: str) -> pl.Expr:

@@ -1,6 +1,6 @@
 """Filters, orders and distributions over the rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Self, get_args
 
 import polars as pl
@@ -129,41 +129,51 @@ def page(rows: pl.DataFrame, search: Search) -> dict[str, Any]:
 
 def distributions(rows: pl.DataFrame, search: Search) -> dict[str, Any]:
     found = rows.lazy().filter(*search.conditions()).with_columns(seconds=SECONDS).collect()
-
-    def shares(conditions: list[pl.Expr]) -> list[dict[str, Any]]:
-        sums = found.select(
-            pl.struct(count=each.sum(), seconds=pl.col("seconds").filter(each).sum()).alias(str(at))
-            for at, each in enumerate(conditions)
-        )
-        return list(sums.row(0))
-
-    def largest(*keys: str) -> pl.DataFrame:
-        groups = found.group_by(keys).agg(pl.col("seconds").sum(), count=pl.len())
-        return groups.sort("seconds", *keys, descending=[True, *(False for _ in keys)])
-
-    histograms = {}
-    for name, (measure, edges) in MEASURES.items():
-        bins = list(zip((None, *edges), (*edges, None), strict=True))
-        inside = [
-            (measure >= (low or float("-inf"))) & (measure < (high or float("inf")))
-            for low, high in bins
-        ]
-        histograms[name] = [
-            {"min": low, "max": high, **share}
-            for (low, high), share in zip(bins, shares(inside), strict=True)
-        ]
-    speakers = largest("recording_id", "speaker_id", "speaker_name")
+    speakers = _largest(found, "recording_id", "speaker_id", "speaker_name")
     return {
         "total": len(found),
         "seconds": found["seconds"].sum(),
         "done": found["is_done"].sum(),
-        "recordings": found["recording_id"].n_unique(),
+        "recordings": speakers["recording_id"].n_unique(),
         "speaker_count": len(speakers),
         "speakers": speakers.head(TOP_SPEAKERS).to_dicts(),
-        "languages": largest("language").to_dicts(),
-        "facets": {
-            name: dict(zip(choices, shares([_has(name, each) for each in choices]), strict=True))
-            for name, choices in FACETS.items()
-        },
-        "histograms": histograms,
+        "languages": _largest(found, "language").to_dicts(),
+        "facets": {name: _facet(found, name) for name in FACETS},
+        "histograms": {name: _histogram(found, *MEASURES[name]) for name in MEASURES},
     }
+
+
+_SHARE = {"count": pl.len(), "seconds": pl.col("seconds").sum()}
+_NO_SHARE = dict.fromkeys(_SHARE, 0)
+
+
+def _largest(found: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    return found.group_by(keys).agg(**_SHARE).sort(-pl.col("seconds"), *keys)
+
+
+def _shares(keyed: pl.DataFrame) -> dict[Any, dict[str, Any]]:
+    return {row.pop("key"): row for row in keyed.group_by("key").agg(**_SHARE).to_dicts()}
+
+
+def _facet(found: pl.DataFrame, name: str) -> dict[str, dict[str, Any]]:
+    keyed = found.select("seconds", key="flags" if name == "flag" else name)
+    if keyed.schema["key"] == pl.List:
+        size = pl.col("key").list.len()
+        shares = _shares(keyed.filter(size > 0).explode("key"))
+        by_size = _shares(keyed.with_columns(key=size))
+        shares |= {NONE: by_size.get(0, _NO_SHARE), None: by_size.get(None, _NO_SHARE)}
+    else:
+        shares = _shares(keyed)
+    return {each: shares.get(None if each == UNKNOWN else each, _NO_SHARE) for each in FACETS[name]}
+
+
+def _histogram(
+    found: pl.DataFrame, measure: pl.Expr, edges: Sequence[float]
+) -> list[dict[str, Any]]:
+    passed = pl.sum_horizontal((measure >= edge for edge in edges), ignore_nulls=False)
+    shares = _shares(found.select("seconds", key=passed))
+    bins = zip((None, *edges), (*edges, None), strict=True)
+    return [
+        {"min": low, "max": high, **shares.get(at, _NO_SHARE)}
+        for at, (low, high) in enumerate(bins)
+    ]

@@ -15,10 +15,10 @@ from sa_pipeline.pipeline.status import status_of
 from sa_pipeline.schema.frames import to_frame
 from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, RECORDINGS
 from sa_pipeline.store.home import Home
-from sa_pipeline.store.pointer import Pointer, read_pointer
+from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
 from sa_pipeline.store.registry import Registration, Registry
 from sa_pipeline.store.results import read_frame
-from sa_pipeline.web.rows import NO_ANNOTATIONS, current_layout
+from sa_pipeline.web.rows import NO_ANNOTATIONS, read_annotations
 from sa_pipeline.web.unapplied import with_unapplied
 
 NO_CORRECTIONS = to_frame(CORRECTIONS, [])
@@ -69,7 +69,9 @@ def _read_results(home: Home, snapshot: Snapshot) -> None:
     if (info := pointer.results.get(CORRECTIONS.name)) and info.rows:
         snapshot.corrections = read_frame(home, recording_id, info)
     if info := pointer.results.get(ANNOTATIONS.name):
-        snapshot.annotations = current_layout(read_frame(home, recording_id, info))
+        snapshot.annotations = read_annotations(
+            result_path(home, recording_id, info.asset, info.fingerprint)
+        )
     else:
         snapshot.corrections = logged_corrections(home, recording_id)
     if snapshot.is_pending:

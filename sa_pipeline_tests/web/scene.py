@@ -10,51 +10,24 @@ from starlette.testclient import TestClient
 
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.config.loading import Choice
+from sa_pipeline.defs.corrections import materialize_corrections
 from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.schema.labels import Label
-from sa_pipeline.schema.speech import Hints, Turn
+from sa_pipeline.schema.speech import Hints
 from sa_pipeline.store.home import Home
 from sa_pipeline.web.app import create_app
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.processes import REPOSITORY
+from sa_pipeline_tests.web.script import MARKUP
 
 ORIGIN = "http://127.0.0.1:3001"
-MARKUP = "<img src=x onerror=alert(1)>"
 TALK = f"访谈 {MARKUP}.wav"
-TEXTS = ("明天的会议改到下午了。", "Is that 100% SURE (really)?", MARKUP, "好的。", "那就这样。")
-EMOTIONS = (("neutral", 0.9), ("happy", 0.3), ("sad", 0.6), (None, None), ("neutral", 0.8))
 SETTINGS = fakes.SETTINGS | {
     "enhancement.backend": "spectral",
-    "timeline.backend": "sa_pipeline_tests.web.scene:Timeline",
-    "labeling.backend": "sa_pipeline_tests.web.scene:Labeler",
+    "timeline.backend": "sa_pipeline_tests.web.script:Timeline",
+    "labeling.backend": "sa_pipeline_tests.web.script:Labeler",
+    "embedding.backend": "sa_pipeline_tests.web.script:Embedder",
     "review.max_rounds": 0,
 }
-
-
-class Timeline(fakes.Timeline):
-    """`options.turn_ms` moves the boundaries."""
-
-    def __init__(self, settings, runtime):
-        super().__init__(settings, runtime)
-        self.turn_ms = int(settings.options.get("turn_ms", 1000))
-
-    def find_turns(self, source):
-        starts = range(0, source.original.duration_ms - self.turn_ms + 1, self.turn_ms)
-        return [
-            Turn(start, start + self.turn_ms - 100, "AB"[index % 2], TEXTS[index], "zh")
-            for index, start in enumerate(starts)
-        ]
-
-
-class Labeler(fakes.Labeler):
-    """Each second has its own emotion and confidence."""
-
-    def label(self, requests):
-        answers = super().label(requests)
-        for request, labels in zip(requests, answers, strict=True):
-            name, confidence = EMOTIONS[int(request.segment_id.split("-")[2]) // 1000]
-            labels["emotion"] = Label(name, name and (name,), confidence, "from the script")
-        return answers
 
 
 def build(folder, dagster_dir):
@@ -130,5 +103,5 @@ class Page:
 
 @contextmanager
 def opened(home):
-    with TestClient(create_app(home), base_url=ORIGIN) as client:
+    with TestClient(create_app(home, materialize_corrections), base_url=ORIGIN) as client:
         yield Page(client)

@@ -14,7 +14,6 @@ SHOWN = ("text", "speaker_id", "gender", "age", "emotion", "paralinguistic", "is
 def _impatient(monkeypatch):
     monkeypatch.setattr(engine, "BUSY_SECONDS", 0)
     monkeypatch.setattr(applier, "RETRY_SECONDS", 0.1)
-    monkeypatch.setattr(applier, "RESTS_PER_WORK", 0)
 
 
 def shown(page):

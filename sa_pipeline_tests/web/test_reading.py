@@ -11,7 +11,8 @@ from sa_pipeline.schema.corrections import CORRECTABLE_FIELDS
 from sa_pipeline.store.pointer import read_pointer, result_path
 from sa_pipeline.web import index, search
 from sa_pipeline.web.app import STATIC_DIR
-from sa_pipeline_tests.web.scene import TALK, TEXTS, opened
+from sa_pipeline_tests.web.scene import TALK, opened
+from sa_pipeline_tests.web.script import TEXTS
 
 
 def rewrite(home, recording_id, asset, change):

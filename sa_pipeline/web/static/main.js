@@ -43,7 +43,11 @@ function drawTabs() {
       t(`view.${name}`),
       name === "corrections" &&
         pulse.unplaced > 0 &&
-        el("span.badge", { title: t("corrections.unplaced", { n: pulse.unplaced }) }, pulse.unplaced),
+        el(
+          "span.badge",
+          { title: t("corrections.unplaced", { n: pulse.unplaced }) },
+          pulse.unplaced,
+        ),
     );
   fill(tabs, Object.keys(TABS).map(one));
 }
@@ -107,18 +111,25 @@ async function beat() {
     alerts,
     pulse.lost && el(".banner.failed", pulse.lost, el("code", "sa-pipeline review")),
     pulse.settings_problem && el(".banner", t("pulse.settings"), el("p", pulse.settings_problem)),
-    pulse.failures?.slice(0, SHOWN_FAILURES).map((reason) => el(".banner", t("pulse.failed"), el("p", reason))),
+    pulse.failures
+      ?.slice(0, SHOWN_FAILURES)
+      .map((reason) => el(".banner", t("pulse.failed"), el("p", reason))),
   );
   if (pulse.unplaced !== before.unplaced) drawTabs();
   if (pulse.lost || pulse.version === before.version) return;
-  player.forgetClips();
+  player.forgetEnhanced();
   if (view) await refresh();
 }
 
 document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
 const top = el(
   "header.top",
-  el("a.brand", { href: link("recordings") }, el("img", { src: "static/icon.svg", alt: "" }), "sa-pipeline"),
+  el(
+    "a.brand",
+    { href: link("recordings") },
+    el("img", { src: "static/icon.svg", alt: "" }),
+    "sa-pipeline",
+  ),
   tabs,
   activity,
   el("button.plain", { onclick: showKeys }, t("key.help")),

@@ -33,7 +33,10 @@ export function meter(share, kind) {
 
 export function select(label, options, value, onchange) {
   const menu = el("select", { "aria-label": label });
-  fill(menu, options.map(([each, words]) => el("option", { value: each }, words)));
+  fill(
+    menu,
+    options.map(([each, words]) => el("option", { value: each }, words)),
+  );
   menu.value = value;
   menu.onchange = () => {
     menu.blur(); // so that the next key is a shortcut again

@@ -11,7 +11,7 @@ export const edits = new EventTarget();
 let made = [];
 let chain = Promise.resolve();
 
-/** A quick typist's next key waits for the last one's result, and so acts on what follows it. */
+/** A quick typist's next key waits for the last one's result. */
 export function inTurn(action) {
   chain = chain.then(action).catch(report);
   return chain;

@@ -44,8 +44,8 @@ class Player extends EventTarget {
   }
 
   /** A backfill may have enhanced the audio anew. */
-  forgetClips() {
-    this.#clips.clear();
+  forgetEnhanced() {
+    for (const key of this.#clips.keys()) if (key.endsWith(" enhanced")) this.#clips.delete(key);
   }
 
   async play(segment, fromSeconds = 0) {

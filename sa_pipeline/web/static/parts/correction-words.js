@@ -1,6 +1,6 @@
 // A correction, in words.
 
-import { classWords, fieldName, t } from "../core/words.js";
+import { className, classWords, fieldName, t } from "../core/words.js";
 
 /** `entry.fields` is there if one confirmation covers several. */
 export function correctionWords(entry) {
@@ -9,7 +9,12 @@ export function correctionWords(entry) {
     return t("saved.confirmed", { n: fields.length, field: fieldName(field) });
   }
   if (field === "rejected") return t(value === "yes" ? "saved.rejected" : "saved.restored");
-  const words = classes ? classWords(field, classes) : (value ?? t("unknown"));
+  // Only the words that a class stands for have a language, and can be said in another.
+  const graded = entry.intensity ? ` · ${className("intensity", entry.intensity)}` : "";
+  const words = entry.language ? classWords(field, classes) + graded : (value ?? t("unknown"));
   const isWhole = entry.is_whole_speaker && field !== "speaker_name";
-  return t(isWhole ? "saved.whole_speaker" : "saved.one", { field: fieldName(field), value: words });
+  return t(isWhole ? "saved.whole_speaker" : "saved.one", {
+    field: fieldName(field),
+    value: words,
+  });
 }

@@ -18,7 +18,11 @@ export function editor(segment, field, host) {
   const about = vocabulary.fields[field];
   const keys = {};
 
-  function choice(key, content, isChosen, act) {
+  /** To choose what stands is to confirm it, which keeps the detail in its words. */
+  function choice(key, content, isChosen, change) {
+    const isUpheld = isChosen && !isWhole && !about?.is_list && segment[field] !== null;
+    const open = openFields(segment).filter((each) => each === field);
+    const act = isUpheld ? () => host.confirm(open, field) : change;
     if (key) keys[key.toLowerCase()] = act;
     const onclick = () => host.act(act);
     return el("button.choice", { onclick, "aria-pressed": isChosen }, key && kbd(key), content);
@@ -30,7 +34,7 @@ export function editor(segment, field, host) {
   const correct = (value, words) => host.correct(field, value, words, isWhole);
   if (field === "speaker_id") parts.push(speakerChoices(segment, choice, correct));
   else if (about?.classes.length) parts.push(classChoices(segment, field, choice, correct));
-  if (field === "emotion" && segment.emotion) parts.push(intensities(segment, keys, correct, host));
+  if (field === "emotion" && segment.emotion) parts.push(intensities(segment, keys, host));
   if (mayBeWhole) {
     keys.w = () => host.setWholeSpeaker(!host.isWholeSpeaker);
     parts.push(wholeSpeakerBox(segment, field, isWhole, keys.w));
@@ -73,21 +77,28 @@ function classChoices(segment, field, choice, correct) {
   );
 }
 
-function intensities(segment, keys, correct, host) {
+function intensities(segment, keys, host) {
   const names = Object.keys(vocabulary.words.en.intensity);
   // The record holds the intensity only in words.
   const isHeld = (name) =>
-    Object.values(vocabulary.words).some((each) => segment.words.emotion.includes(each.intensity[name]));
+    Object.values(vocabulary.words).some((each) =>
+      segment.words.emotion.includes(each.intensity[name]),
+    );
   const set = (name) => {
     const words = `${className("emotion", segment.emotion)} · ${className("intensity", name)}`;
-    return correct(`${segment.emotion} (${name})`, words);
+    return host.correct("emotion", `${segment.emotion} (${name})`, words, false, "intensity");
   };
   keys.i = () => set(names[(names.findIndex(isHeld) + 1) % names.length]);
   const button = (name) => {
     const onclick = () => host.act(() => set(name));
     return el("button", { onclick, "aria-pressed": isHeld(name) }, className("intensity", name));
   };
-  return el(".line", el("span.faint", t("edit.intensity")), el(".switch", names.map(button)), kbd("I"));
+  return el(
+    ".line",
+    el("span.faint", t("edit.intensity")),
+    el(".switch", names.map(button)),
+    kbd("I"),
+  );
 }
 
 function speakerChoices(segment, choice, correct) {
@@ -120,7 +131,8 @@ function wordsBox(segment, field, saved, hint, send, host) {
     dir: "auto",
     spellcheck: false, // some browsers send what they check to a server
   });
-  const isChanged = () => box.value.trim() !== saved && (field === "text" || box.value.trim() !== "");
+  const isChanged = () =>
+    box.value.trim() !== saved && (field === "text" || box.value.trim() !== "");
   const submit = () => {
     const words = box.value.trim();
     box.blur();

@@ -76,13 +76,18 @@ function terms(contract) {
   ]);
 }
 
-const pairs = (entries) => el("dl", entries.map(([key, value]) => [el("dt", key), el("dd", value)]));
+const pairs = (entries) =>
+  el(
+    "dl",
+    entries.map(([key, value]) => [el("dt", key), el("dd", value)]),
+  );
 
 function tree(value, parent) {
   if (value === null) return "–";
   if (typeof value === "number") return String(Number(value.toFixed(3)));
   if (typeof value !== "object") return String(value);
-  if (Array.isArray(value)) return value.length ? value.map((each) => el("", tree(each))) : t("none");
+  if (Array.isArray(value))
+    return value.length ? value.map((each) => el("", tree(each))) : t("none");
   const rows = Object.entries(value).map(([key, each]) => {
     const kind = each !== null && typeof each === "object" && "nested";
     const name = parent === "emotion_prior" ? className("emotion", key) : named("evidence", key);

@@ -12,7 +12,9 @@ export const filtersOf = (query) =>
 /** The query with this choice added to a facet, or taken out if it was there. */
 export function toggled(query, facet, choice) {
   const held = query[facet]?.split(",") ?? [];
-  const choices = held.includes(choice) ? held.filter((each) => each !== choice) : [...held, choice];
+  const choices = held.includes(choice)
+    ? held.filter((each) => each !== choice)
+    : [...held, choice];
   return { ...query, [facet]: choices.join(",") };
 }
 
@@ -38,7 +40,9 @@ export class Filters {
   constructor(query, signal, onChange, ...extras) {
     Object.assign(this, { query, onChange });
     const box = (key) =>
-      searchBox(t(`filter.${key}`), query[key] ?? "", (text) => this.set({ ...this.query, [key]: text }));
+      searchBox(t(`filter.${key}`), query[key] ?? "", (text) =>
+        this.set({ ...this.query, [key]: text }),
+      );
     this.boxes = { text: box("text"), speaker: box("speaker") };
     const bar = el(".toolbar", this.boxes.text, this.boxes.speaker, this.#popover, extras);
     this.element = el(".filters", bar, this.#chips);
@@ -64,7 +68,9 @@ export class Filters {
   };
 
   set(query, { keepsMenu = false } = {}) {
-    this.query = Object.fromEntries(Object.entries(query).filter(([, value]) => (value ?? "") !== ""));
+    this.query = Object.fromEntries(
+      Object.entries(query).filter(([, value]) => (value ?? "") !== ""),
+    );
     if (!keepsMenu) this.#drawMenu();
     this.#drawChips();
     this.onChange(this.query);
@@ -99,7 +105,10 @@ export class Filters {
       this.#menu,
       Object.entries(vocabulary.facets).map(([facet, choices]) => [
         el("span.faint", fieldName(facet)),
-        el(".choices", choices.map((choice) => option(facet, choice))),
+        el(
+          ".choices",
+          choices.map((choice) => option(facet, choice)),
+        ),
       ]),
       el("span.faint", t("filter.quality")),
       el(".choices", vocabulary.measures.map(range)),
@@ -115,7 +124,12 @@ export class Filters {
     };
     const filters = filtersOf(this.query);
     const chip = ([key, value]) =>
-      el("button.choice", { onclick: () => drop(key), "aria-pressed": true }, words(key, value), " ×");
+      el(
+        "button.choice",
+        { onclick: () => drop(key), "aria-pressed": true },
+        words(key, value),
+        " ×",
+      );
     const onclick = () => drop(...Object.keys(filters));
     const clear = !this.isEmpty && el("button.plain", { onclick }, t("filter.clear"));
     fill(this.#chips, Object.entries(filters).map(chip), clear);

@@ -29,6 +29,7 @@ export class Inspector {
   #why = el(".why");
   #editorKeys = {};
   #explained = null;
+  #wantedId = null;
   #timer;
 
   /**
@@ -36,26 +37,26 @@ export class Inspector {
    * all. `onEdit(field)` hears of each change; the field is null if the segment was dealt with.
    */
   constructor(signal, { isWide = false, onlyField = null, onEdit = () => {} } = {}) {
-    Object.assign(this, { isWide, onlyField, onEdit });
+    Object.assign(this, { signal, isWide, onlyField });
+    this.onEdit = (field) => signal.aborted || onEdit(field);
     this.transport = new Transport(signal);
     this.element.classList.toggle("wide", isWide);
     this.clear();
   }
 
   clear(state = emptyState(t("inspector.empty"), t("inspector.empty_advice"))) {
-    this.segment = null;
+    [this.segment, this.#wantedId] = [null, null];
     fill(this.element, state);
   }
 
   #fetch = newestOnly((segmentId) => get(["segments", segmentId]));
-  #wantedId = null;
 
   async show(segmentId, { field = this.field, plays = true } = {}) {
     this.#wantedId = segmentId;
     [this.field, this.isWholeSpeaker] = [field, false];
     if (isTyping(document.activeElement) && this.#isFocused) document.activeElement.blur();
     const segment = await this.#load();
-    if (!segment) return;
+    if (!segment || this.signal.aborted) return;
     if (plays) player.play(segment);
     else if (player.segment?.segment_id !== segmentId) player.stop();
     this.#draw();
@@ -66,7 +67,8 @@ export class Inspector {
     const before = JSON.stringify(this.segment);
     const segment = await get(["segments", this.#wantedId]).catch((error) => error);
     // An edit or a move that came meanwhile has fetched something newer.
-    if (JSON.stringify(this.segment) !== before || this.segment.segment_id !== this.#wantedId) return;
+    if (JSON.stringify(this.segment) !== before || this.segment.segment_id !== this.#wantedId)
+      return;
     if (segment.status === 404) return this.#showGone();
     if (segment instanceof Error || JSON.stringify(segment) === before) return;
     this.segment = segment;
@@ -75,9 +77,11 @@ export class Inspector {
   }
 
   async #load() {
+    if (!this.#wantedId) return null;
     try {
       const segment = await this.#fetch(this.#wantedId);
-      if (segment) this.segment = segment;
+      if (!segment || segment.segment_id !== this.#wantedId) return null;
+      this.segment = segment;
       return segment;
     } catch (error) {
       if (error.status !== 404) throw error;
@@ -134,8 +138,12 @@ export class Inspector {
     box?.setSelectionRange(box.value.length, box.value.length);
   }
 
+  /** An impatient second Enter must not confirm the next segment, which nobody has heard yet. */
   act(action) {
-    return inTurn(() => this.segment && action());
+    const seenId = this.segment?.segment_id;
+    const isInHand = () =>
+      seenId && seenId === this.#wantedId && this.segment?.segment_id === seenId;
+    return inTurn(() => isInHand() && action());
   }
 
   setWholeSpeaker(isWhole) {
@@ -161,10 +169,17 @@ export class Inspector {
     const { onlyField, segment } = this;
     if (segment.flags.includes("rejected")) return this.onEdit(null);
     // Only a known value can be confirmed, so "I cannot tell either" is a correction.
-    if (onlyField && segment.words[onlyField] === null && !segment.checked_fields.includes(onlyField)) {
+    if (
+      onlyField &&
+      segment.words[onlyField] === null &&
+      !segment.checked_fields.includes(onlyField)
+    ) {
       return this.correct(onlyField, "unknown", t("unknown"), false, null);
     }
-    return this.confirm(openFields(segment).filter((f) => f === (onlyField ?? f)), null);
+    return this.confirm(
+      openFields(segment).filter((f) => f === (onlyField ?? f)),
+      null,
+    );
   }
 
   async #toggleRejected() {
@@ -188,6 +203,7 @@ export class Inspector {
 
   #draw() {
     const { segment } = this;
+    const restoreFocus = keepingFocus(this.element);
     if (this.isWide) this.field ??= mostDoubtfulField(segment);
     if (!this.#head.isConnected) {
       const body = el(".body", this.#labels, this.isWide && this.#pane);
@@ -206,6 +222,7 @@ export class Inspector {
     if (this.isWide) fill(this.#pane, detail);
     else edit?.element.scrollIntoView({ block: "nearest" });
     this.#labels.querySelector("[aria-expanded=true]")?.scrollIntoView({ block: "nearest" });
+    restoreFocus();
     this.#explain();
   }
 
@@ -249,6 +266,17 @@ export class Inspector {
   }
 }
 
+/** For whoever moves by Tab: with the focus lost, their next Enter would confirm everything. */
+function keepingFocus(container) {
+  const { activeElement: held } = document;
+  const controls = () => [...container.querySelectorAll("button, input")];
+  const [at, field] = [controls().indexOf(held), held.dataset.field];
+  return () => {
+    if (at < 0 || held.isConnected) return;
+    (controls().find((each) => field && each.dataset.field === field) ?? controls()[at])?.focus();
+  };
+}
+
 function heading(segment) {
   const { start_time: start, end_time: end, snr_db: snr, channel } = segment;
   const facts = [
@@ -264,4 +292,3 @@ function heading(segment) {
     flagMarks(segment),
   ];
 }
-

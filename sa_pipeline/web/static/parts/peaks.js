@@ -27,7 +27,10 @@ export class Peaks {
     const levels = Array.from({ length: columns }, (_, column) => {
       let highest = 0;
       for (let at = edge(column); at < Math.max(edge(column + 1), edge(column) + 1); at += 1) {
-        highest = Math.max(highest, this.#tiles.get(Math.floor(at / PER_TILE))?.[at % PER_TILE] ?? 0);
+        highest = Math.max(
+          highest,
+          this.#tiles.get(Math.floor(at / PER_TILE))?.[at % PER_TILE] ?? 0,
+        );
       }
       return (highest / 255) ** 2;
     });

@@ -17,6 +17,8 @@ export class SegmentList {
   selectedId = null;
   #selectedIndex = -1;
   #pages = new Map();
+  /** Shown until their successors arrive, so that a refresh does not flicker. */
+  #earlier = new Map();
   #asked = new Map();
   #timer;
   #list = new WindowedList(ROW_HEIGHT, (index) => this.#row(index));
@@ -38,6 +40,7 @@ export class SegmentList {
     if (!answer) return null;
     if (!isSame) [this.element.scrollTop, this.#selectedIndex] = [0, -1];
     this.query = query;
+    this.#earlier = isSame ? this.#pages : new Map();
     this.#pages = new Map([[page, answer.rows]]);
     this.#asked = new Map([[page, Promise.resolve()]]);
     this.#list.update(answer.total);
@@ -88,13 +91,13 @@ export class SegmentList {
 
   #row(index) {
     const page = Math.floor(index / PAGE);
-    const row = this.#pages.get(page)?.[index % PAGE];
-    if (!row) {
+    const row = (this.#pages.get(page) ?? this.#earlier.get(page))?.[index % PAGE];
+    if (!this.#pages.has(page)) {
       // Dragging the scroll bar passes hundreds of pages, which need not be fetched.
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.#need(page).catch(report), SCROLL_REST_MS);
-      return el(".segment.waiting");
     }
+    if (!row) return el(".segment.waiting");
     const isSelected = row.segment_id === this.selectedId;
     if (isSelected) this.#selectedIndex = index;
     const onclick = (event) => this.#pick(index, row, event.target.closest(".chip")?.dataset.field);
@@ -110,13 +113,11 @@ export class SegmentList {
       ),
       el(
         ".what",
+        el(".line", said(row), flagMarks(row), doneMark(row)),
         el(
-          ".line",
-          said(row),
-          flagMarks(row),
-          doneMark(row),
+          ".chips",
+          notableFields(row).map((field) => chip(row, field)),
         ),
-        el(".chips", notableFields(row).map((field) => chip(row, field))),
       ),
     );
   }

@@ -145,7 +145,9 @@ export class Timeline {
     const { pen, width, height, colour } = surface(this.#whole);
     const lane = height / Math.min(this.#recording.speakers.length, 8);
     for (const span of this.#recording.spans) {
-      const [left, right] = [span.start_time, span.end_time].map((ms) => (ms / this.#length) * width);
+      const [left, right] = [span.start_time, span.end_time].map(
+        (ms) => (ms / this.#length) * width,
+      );
       pen.fillStyle = colour(speakerColour(span.speaker_id));
       pen.fillRect(left, (this.#laneOf(span) % 8) * lane, Math.max(right - left, 0.5), lane);
     }
@@ -210,7 +212,11 @@ export class Timeline {
         [pen.fillStyle, pen.globalAlpha] = [colour(isSelected ? "surface" : "ink"), 1];
         const sign = box.is_rejected ? "✕ " : box.is_done ? "✓ " : "";
         const left = Math.max(box.left, 0) + 5;
-        pen.fillText(fitted(pen, sign + box.text, box.right - left - 5), left, top + LANE_PX / 2 + 1);
+        pen.fillText(
+          fitted(pen, sign + box.text, box.right - left - 5),
+          left,
+          top + LANE_PX / 2 + 1,
+        );
       }
       pen.restore();
     }

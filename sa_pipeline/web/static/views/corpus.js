@@ -9,7 +9,17 @@ import { Inspector } from "../parts/inspector.js";
 import { keyBar } from "../parts/key-help.js";
 import { SegmentList } from "../parts/segment-list.js";
 
-const KEYS = ["play", "version", "segments", "doubtful", "text", "confirm", "undo", "search", "filter"];
+const KEYS = [
+  "play",
+  "version",
+  "segments",
+  "doubtful",
+  "text",
+  "confirm",
+  "undo",
+  "search",
+  "filter",
+];
 
 export const totals = ({ total, seconds }) =>
   `${t("count.segments", { n: total })} · ${duration(seconds)}`;

@@ -77,14 +77,25 @@ function row(entry) {
     isEdit && t("corrections.was", { value: entry.previous_value ?? t("unknown") }),
     entry.fields.length > 1 && entry.fields.map(fieldName).join(t("comma")),
     entry.segments > 1 && t("count.segments", { n: entry.segments }),
-  ].filter(Boolean);
+  ]
+    .filter(Boolean)
+    .join(" · ");
   return el(
     ".correction",
     { class: entry.state },
     el("span.faint", { title: entry.correction_id }, moment(entry.created_at)),
-    el("a", { href }, el("bdi", entry.recording_name), el("span.faint", clock(entry.start_time, true))),
-    el("", el("p.change", correctionWords(entry)), el("p.faint", details.join(" · "))),
-    el("", stateMark(entry.state, "correction"), el("p.faint", entry.reason)),
+    el(
+      "a",
+      { href },
+      el("bdi", entry.recording_name),
+      el("span.faint", clock(entry.start_time, true)),
+    ),
+    el("", el("p.change", correctionWords(entry)), el("p.faint.text", { title: details }, details)),
+    el(
+      "",
+      stateMark(entry.state, "correction"),
+      entry.state === "unplaced" && el("p.faint", entry.reason),
+    ),
     entry.state !== "undone" && el("button", { onclick }, t("undo")),
   );
 }

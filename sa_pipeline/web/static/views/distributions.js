@@ -63,22 +63,36 @@ function charts(found, filters) {
   }
   function chart(title, bars) {
     const longest = Math.max(...bars.map((each) => each.seconds)) || 1;
-    return el("section.card.chart", el("h2", title), bars.map((each) => draw(each, longest)));
+    return el(
+      "section.card.chart",
+      el("h2", title),
+      bars.map((each) => draw(each, longest)),
+    );
   }
 
   const facets = Object.entries(found.facets).map(([facet, shares]) => {
     const one = ([choice, share]) =>
-      bar(className(facet, choice), share, toggled(query, facet, choice), choice === "unknown" && choice);
+      bar(
+        className(facet, choice),
+        share,
+        toggled(query, facet, choice),
+        choice === "unknown" && choice,
+      );
     return chart(fieldName(facet), Object.entries(shares).map(one));
   });
   const histograms = Object.entries(found.histograms).map(([name, bins]) => {
     const one = ({ min, max, ...share }) => {
       const words = min === null ? `< ${max}` : max === null ? `≥ ${min}` : `${min} – ${max}`;
-      return bar(words, share, { ...query, [`min_${name}`]: min?.toString(), [`max_${name}`]: max?.toString() });
+      return bar(words, share, {
+        ...query,
+        [`min_${name}`]: min?.toString(),
+        [`max_${name}`]: max?.toString(),
+      });
     };
     return chart(t(`measure.${name}`), bins.map(one));
   });
-  const language = (each) => bar(languageName(each.language), each, { ...query, language: each.language });
+  const language = (each) =>
+    bar(languageName(each.language), each, { ...query, language: each.language });
   const speaker = (each) => {
     const narrowed = { ...query, recording: each.recording_id, speaker_id: each.speaker_id };
     return bar(`${each.recording_name} · ${each.speaker_name}`, each, narrowed);

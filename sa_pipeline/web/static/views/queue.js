@@ -12,7 +12,18 @@ import { Inspector } from "../parts/inspector.js";
 import { keyBar } from "../parts/key-help.js";
 import { confidenceOf, mostDoubtfulField, standing } from "../parts/marks.js";
 
-const KEYS = ["play", "version", "labels", "choose", "text", "speaker", "confirm", "reject", "segments", "undo"];
+const KEYS = [
+  "play",
+  "version",
+  "labels",
+  "choose",
+  "text",
+  "speaker",
+  "confirm",
+  "reject",
+  "segments",
+  "undo",
+];
 const AHEAD = 30;
 const LOOKED_BACK = 200;
 
@@ -24,7 +35,10 @@ export function queueView({ query, setQuery, signal }) {
   const finished = new Set();
   const inspector = new Inspector(signal, { isWide: true, onlyField: query.field, onEdit });
   const [summary, side] = [el("span.summary"), el(".card.upcoming")];
-  const fields = [["", t("queue.all_fields")], ...vocabulary.judged.map((f) => [f, t("queue.only", { field: fieldName(f) })])];
+  const fields = [
+    ["", t("queue.all_fields")],
+    ...vocabulary.judged.map((f) => [f, t("queue.only", { field: fieldName(f) })]),
+  ];
   const chooser = select(t("queue.field"), fields, query.field ?? "", (field) =>
     filters.set({ ...filters.query, field }),
   );
@@ -53,8 +67,15 @@ export function queueView({ query, setQuery, signal }) {
   function restart(changed) {
     setQuery(changed);
     inspector.onlyField = changed.field;
-    [current, passed] = [null, []];
-    inTurn(load);
+    passed = [];
+    letGo();
+    load().catch(report);
+  }
+
+  /** The next answer from the server then brings a segment, or the end. */
+  function letGo() {
+    current = null;
+    inspector.clear(el(""));
   }
 
   async function show(row) {
@@ -69,7 +90,11 @@ export function queueView({ query, setQuery, signal }) {
   }
 
   function ending() {
-    if (!skipped()) return emptyState(t("queue.empty"), t(filters.isEmpty ? "queue.empty_advice" : "no_match_advice"));
+    if (!skipped())
+      return emptyState(
+        t("queue.empty"),
+        t(filters.isEmpty ? "queue.empty_advice" : "no_match_advice"),
+      );
     const state = emptyState(t("queue.end"), t("queue.end_advice", { n: skipped() }));
     state.append(el("button.primary", { onclick: () => restart(filters.query) }, t("queue.again")));
     return state;
@@ -80,21 +105,23 @@ export function queueView({ query, setQuery, signal }) {
     if (!current) return skipped() && restart(filters.query);
     passed.push(current);
     if (upcoming.length) await show(upcoming.shift());
-    else current = null;
-    if (upcoming.length < AHEAD / 2) await load();
+    else letGo();
+    if (upcoming.length < AHEAD / 2) load().catch(report);
   }
 
   function goTo(row) {
     const isOther = (each) => each && each.segment_id !== row.segment_id;
     passed = passed.filter(isOther);
-    upcoming = [current, ...upcoming].filter((each) => isOther(each) && !finished.has(each.segment_id));
+    upcoming = [current, ...upcoming].filter(
+      (each) => isOther(each) && !finished.has(each.segment_id),
+    );
     return show(row);
   }
 
   /** With one field in hand, choosing its class is the whole job, unless it takes several. */
   function onEdit(field) {
     const isOnly = field === inspector.onlyField && !vocabulary.fields[field]?.is_list;
-    if (field !== null && !isOnly) return;
+    if (!current || (field !== null && !isOnly)) return;
     finished.add(current.segment_id);
     return step(1);
   }
@@ -104,16 +131,27 @@ export function queueView({ query, setQuery, signal }) {
       const [field, isCurrent] = [fieldOf(row), row === current];
       const confidence = confidenceOf(row, field);
       const label = vocabulary.fields[field] ? t("colon") + classWords(field, row[field]) : "";
-      const trust = standing(row, field) === "disputed" ? t("flag.disputed") : confidence !== null && percent(confidence);
+      const trust =
+        standing(row, field) === "disputed"
+          ? t("flag.disputed")
+          : confidence !== null && percent(confidence);
       return el(
         "button.item",
         { "aria-current": isCurrent, tabIndex: -1, onclick: () => inTurn(() => goTo(row)) },
         el("span.text", { lang: row.language, dir: "auto" }, row.text || "–"),
-        el("span.line", el("span.faint", fieldName(field) + label), el("small", { class: standing(row, field) }, trust)),
+        el(
+          "span.line",
+          el("span.faint", fieldName(field) + label),
+          el("small", { class: standing(row, field) }, trust),
+        ),
       );
     };
     side.hidden = !current;
-    fill(side, el("h2", t("queue.order")), current && [current, ...upcoming.slice(0, AHEAD)].map(item));
+    fill(
+      side,
+      el("h2", t("queue.order")),
+      current && [current, ...upcoming.slice(0, AHEAD)].map(item),
+    );
   }
 
   function onUndo({ detail: segmentId }) {
@@ -126,7 +164,12 @@ export function queueView({ query, setQuery, signal }) {
   edits.addEventListener("undone", onUndo, { signal });
   return {
     title: t("view.queue"),
-    element: el(".view.queue", filters.element, el(".split", side, inspector.element), keyBar(KEYS)),
+    element: el(
+      ".view.queue",
+      filters.element,
+      el(".split", side, inspector.element),
+      keyBar(KEYS),
+    ),
     keys: { ...inspector.keys(step), ...filters.keys },
     refresh: () => Promise.all([load(), inspector.refresh()]),
   };

@@ -12,7 +12,17 @@ import { stateMark } from "../parts/marks.js";
 import { SegmentList } from "../parts/segment-list.js";
 import { Timeline } from "../parts/timeline.js";
 
-const KEYS = ["play", "version", "segments", "doubtful", "text", "speaker", "confirm", "undo", "zoom"];
+const KEYS = [
+  "play",
+  "version",
+  "segments",
+  "doubtful",
+  "text",
+  "speaker",
+  "confirm",
+  "undo",
+  "zoom",
+];
 
 export function segmentView(route) {
   const id = route.id.split("-").slice(0, 2).join("-");
@@ -45,7 +55,10 @@ export function recordingView({ id, query, signal }, linkedId = null) {
     if (indexOf(linkedId) >= 0) return pick(indexOf(linkedId), field, false);
     if (Number.isFinite(start)) {
       timeline.centre(start);
-      list.mark(recording.spans.findIndex((span) => span.end_time > start), null);
+      list.mark(
+        recording.spans.findIndex((span) => span.end_time > start),
+        null,
+      );
     }
     if (linkedId) await inspector.show(linkedId);
     else if (!Number.isFinite(start)) await pick(0, undefined, false);
@@ -112,7 +125,8 @@ function notes({ state, reason, warning, unplaced, segments, recording_id: recor
 }
 
 function nothing({ state, reason }) {
-  if (state === "failed") return emptyState(t("recording.no_results"), reason, "sa-pipeline backfill");
+  if (state === "failed")
+    return emptyState(t("recording.no_results"), reason, "sa-pipeline backfill");
   if (state !== "pending") return emptyState(t("recording.silent"), t("recording.silent_advice"));
   return emptyState(t("recording.waiting"), t("recording.waiting_advice"), "sa-pipeline backfill");
 }

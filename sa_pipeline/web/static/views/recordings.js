@@ -42,7 +42,10 @@ export function recordingsView({ query, setQuery }) {
       .sort((one, other) => key(one) - key(other) || byName(one.name, other.name));
     const stateButton = (state) => {
       const count = all.filter((each) => !state || each.state === state).length;
-      const options = { onclick: () => change({ state }), "aria-pressed": state === (query.state ?? "") };
+      const options = {
+        onclick: () => change({ state }),
+        "aria-pressed": state === (query.state ?? ""),
+      };
       const words = state ? named("state", state) : t("all");
       return el("button", options, words, el("small", count.toLocaleString()));
     };
@@ -53,7 +56,10 @@ export function recordingsView({ query, setQuery }) {
     const sum = (name) => shown.reduce((total, each) => total + (each[name] ?? 0), 0);
     fill(states, ["", ...STATES].map(stateButton));
     fill(header, Object.keys(COLUMNS).map(column));
-    fill(summary, `${t("count.segments", { n: sum("segments") })} · ${duration(sum("duration_ms") / 1000)}`);
+    fill(
+      summary,
+      `${t("count.segments", { n: sum("segments") })} · ${duration(sum("duration_ms") / 1000)}`,
+    );
     if (!all.length) {
       const advice = t("recordings.empty_advice");
       fill(body, emptyState(t("recordings.empty"), advice, "sa-pipeline annotate FOLDER"));
@@ -74,12 +80,17 @@ export function recordingsView({ query, setQuery }) {
 }
 
 function row(each) {
-  const number = (name, value) => el("span", { class: name }, each.segments ? value.toLocaleString() : "–");
+  const number = (name, value) =>
+    el("span", { class: name }, each.segments ? value.toLocaleString() : "–");
   return el(
     "a.recording",
     { href: link("recordings", each.recording_id), role: "listitem" },
     el("bdi.name", { title: each.path }, each.name),
-    el("span.state-cell", stateMark(each.state), el("span.faint", { title: each.reason }, each.reason)),
+    el(
+      "span.state-cell",
+      stateMark(each.state),
+      el("span.faint", { title: each.reason }, each.reason),
+    ),
     el("span.length", each.duration_ms === null ? "–" : clock(each.duration_ms)),
     number("speakers", each.speaker_count),
     number("segments", each.segments),
