@@ -71,7 +71,7 @@ en:
         alone: "this is the voice of {person}"
         parts: ["[in {accent} and sounds {emotion}|in {accent}|and sounds {emotion}]"]
       - parts: ["[{their} voice is {texture} and {pitch} in pitch|{their} voice is {texture}|{their} pitch is {pitch}]"]
-      - say: "the delivery has {parts}"
+      - say: "{they} talks with {parts}"
         join: list
         parts: ["a {rhythm} rhythm", "{tone} intonation", "{pronunciation} diction"]
       - parts: ["[the pace is {speed}, with {paralinguistic} along the way|the pace is {speed}|there is {paralinguistic} along the way]"]
@@ -124,7 +124,7 @@ zh:
     tone: {flat: [平直, 平淡], even: [平稳], lively: [起伏明显, 富于变化], emphatic: [抑扬顿挫], rising: [上扬]}
     texture: {clear: [干净, 清澈], bright: [明亮, 清亮], mellow: [柔和, 温润], breathy: [带气声], rough: [略显沙哑, 有些沙哑]}
     pronunciation: {clear: [清晰, 清楚], fair: [基本清楚, 比较清楚], unclear: [含糊, 不太清楚]}
-    emotion: {neutral: [平静, 平和], happy: [开心, 高兴], sad: [悲伤, 难过], angry: [生气, 愤怒], fearful: [害怕, 恐惧], disgusted: [厌恶, 反感], surprised: [惊讶, 吃惊]}
+    emotion: {neutral: [平静, 平和], happy: [开心, 高兴], sad: [悲伤, 难过], angry: [生气, 恼怒], fearful: [害怕, 恐惧], disgusted: [厌恶, 反感], surprised: [惊讶, 吃惊]}
     paralinguistic: {laugh: [笑声], cough: [咳嗽声], breath: [呼吸声], sigh: [叹气声, 叹息声], cry: [哭声], sneeze: [喷嚏声], throat_clear: [清嗓子的声音], scream: [尖叫声]}
     environment:
       dry_room: [几乎没有混响的室内, 几乎没有回声的房间里]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import duckdb
 import polars as pl
@@ -27,7 +27,11 @@ from sa_pipeline.store.home import Home
 from sa_pipeline.store.views import asset_view, quoted
 
 MS_AN_HOUR = 3_600_000
-_MEMORY_LIMIT = "300MB"
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "memory_limit": "300MB",
+    "threads": 2,  # each needs memory of its own
+}
 _ROWS_AT_ONCE = 2_000
 
 _CANDIDATES = f"""
@@ -191,9 +195,8 @@ class Selection:
 @contextmanager
 def selecting(home: Home, sources: Collection[Source], scratch: Path) -> Iterator[Selection]:
     copy_catalog(home, scratch / "selection.duckdb")
-    config = {"autoinstall_known_extensions": False, "memory_limit": _MEMORY_LIMIT, "threads": 2}
     files = ", ".join(quoted(glob.escape(str(each.path_of(ANNOTATIONS)))) for each in sources)
-    with duckdb.connect(scratch / "selection.duckdb", config=config) as connection:
+    with duckdb.connect(scratch / "selection.duckdb", config=_CONFIG) as connection:
         for statement in (
             "SET enable_progress_bar = false",
             asset_view(replace(ANNOTATIONS, name="snapshot"), f"[{files}]"),

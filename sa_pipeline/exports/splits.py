@@ -18,7 +18,8 @@ def hold_out(lengths: Mapping[str, int], shares: Mapping[str, float], seed: int)
     splits: dict[str, str] = {}
     for done, (split, share) in enumerate(shares.items()):
         most = len(free) - (len(shares) - done)
-        missing, taken = share * total, []
+        missing = share * total
+        taken: list[str] = []
         for group in free:
             if lengths[group] <= missing and len(taken) < most:
                 taken.append(group)
