@@ -76,11 +76,20 @@ class Bench:
 
     def annotate_afresh(self, files: Sequence[Path]) -> Run:
         shutil.rmtree(self.home, ignore_errors=True)
+        run, stages = self.annotate(files), self._stage_seconds()
+        return replace(run, stages=stages | {"outside stages": run.wall - sum(stages.values())})
+
+    def annotate_again(self, files: Sequence[Path]) -> Run:
+        before = self._stage_seconds()
         run = self.annotate(files)
+        if self._stage_seconds() != before:
+            sys.exit("annotate had work to do again: did the code or a model change meanwhile?")
+        return run
+
+    def _stage_seconds(self) -> dict[str, float]:
         query = [str(COMMAND), "sql", STAGE_SECONDS, "--json"]
         rows = json.loads(subprocess.check_output(query, env=self._environment))
-        stages = {row["asset"]: row["seconds"] for row in rows}
-        return replace(run, stages=stages | {"outside stages": run.wall - sum(stages.values())})
+        return {row["asset"]: round(row["seconds"], 3) for row in rows}
 
     def transcribe(self, mode: str, files: Sequence[Path]) -> Run:
         model = "--model", converted_model(self.options.model), "--threads", self.options.threads
@@ -107,7 +116,7 @@ class Bench:
         for mode, theirs in medians.items():
             wall, cpu = ours.wall / theirs.wall, ours.cpu / theirs.cpu
             print(f"  ratio to {mode}: wall {wall:.2f}, CPU {cpu:.2f}")
-        self.by_turns({"nothing to do": partial(self.annotate, files)})
+        self.by_turns({"nothing to do": partial(self.annotate_again, files)})
         self.say_stored(files)
 
     def say_stored(self, files: Sequence[Path]) -> None:
@@ -192,7 +201,7 @@ def hours(bench: Bench) -> None:
 def idle(bench: Bench) -> None:
     files = bench.clips(1)
     bench.annotate_afresh(files)
-    nothing = partial(bench.annotate, files)
+    nothing = partial(bench.annotate_again, files)
     bench.by_turns({"--help": partial(bench.timed, COMMAND, "--help"), "nothing to do": nothing})
 
 
