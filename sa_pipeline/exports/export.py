@@ -21,7 +21,7 @@ from sa_pipeline.exports.formats import (
 )
 from sa_pipeline.exports.request import TRAIN, Request
 from sa_pipeline.exports.selection import Selection, Speaker, selecting
-from sa_pipeline.exports.sources import Selected, Source, find_sources
+from sa_pipeline.exports.sources import Selected, Source, take_snapshot
 from sa_pipeline.exports.splits import hold_out
 from sa_pipeline.exports.tally import Tally
 from sa_pipeline.pipeline.corrections import apply_pending
@@ -44,20 +44,20 @@ def export(home: Home, request: Request, progress: Progress = lambda *_: None) -
     kind = format_named(request.format)
     out = _checked_call(home, request, kind)
     behind = apply_pending(home)
-    sources, unannotated = find_sources(home)
-    if not sources:
-        raise UsageError(f"there is nothing to export: {home.root} has no annotated recording")
-    with (
-        building(out, home, request.overwrite) as folder,
-        selecting(home, sources.values(), folder.scratch) as selection,
-    ):
-        job = _Job(request, sources, selection, progress, Tally(unannotated=unannotated))
-        job.select(home, kind, behind)
-        if isinstance(kind, TrainingFormat):
-            job.write_splits(kind, folder)
-        else:
-            job.write_recordings(kind, folder)
-        tally = job.finish(kind)
+    with building(out, home, request.overwrite) as folder:
+        snapshot = take_snapshot(home, folder.scratch / "annotations")
+        if not (sources := snapshot.sources):
+            cause = f"there is nothing to export: {home.root} has no annotations"
+            raise _with_failures([cause], snapshot.failures)
+        tally = Tally(failures=snapshot.failures, unannotated=snapshot.unannotated)
+        with selecting(home, snapshot.folder, folder.scratch) as selection:
+            job = _Job(request, sources, selection, progress, tally)
+            job.select(home, kind, behind)
+            if isinstance(kind, TrainingFormat):
+                job.write_splits(kind, folder)
+            else:
+                job.write_recordings(kind, folder)
+            job.finish(kind)
         card = data_card(request, kind, tally, sources)
         (folder.path / "README.md").write_text(card, encoding="utf-8")
     _warn(request, tally)
@@ -142,13 +142,12 @@ class _Job:
                     self.tally.add(row)
                 speakers.clear()
 
-    def finish(self, kind: Format) -> Tally:
+    def finish(self, kind: Format) -> None:
         self.selection.remove(UNREADABLE, "segment_id", self._unread)
         if not self.tally.segments:
             raise self._nothing_left(kind)
         self.tally.removals = self.selection.removals()
         self.tally.unplaced_corrections = self.selection.unplaced_corrections()
-        return self.tally
 
     def _remove_recordings_without_audio(self) -> None:
         gone = {}
@@ -206,8 +205,12 @@ class _Job:
             lines.append("--all lifts the default filter.")
         if kind is BENCHMARK:
             lines.append("Correct or confirm segments with `review` or `correct`.")
-        lines += [f"{key}: {cause}" for key, cause in self.tally.failures.items()]
-        return (RecordingError if self.tally.failures else UsageError)("\n".join(lines))
+        return _with_failures(lines, self.tally.failures)
+
+
+def _with_failures(lines: list[str], failures: Mapping[str, str]) -> PipelineError:
+    lines = [*lines, *(f"{recording_id}: {cause}" for recording_id, cause in failures.items())]
+    return (RecordingError if failures else UsageError)("\n".join(lines))
 
 
 def _warn(request: Request, tally: Tally) -> None:

@@ -3,7 +3,6 @@
 The work is done in a scratch copy of the catalog, which spills to disk.
 """
 
-import glob
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,13 +17,11 @@ import polars as pl
 from sa_pipeline.errors import PipelineError, UsageError
 from sa_pipeline.exports.conditions import CHARACTERS_SQL, WORDS_SQL, Condition
 from sa_pipeline.exports.request import TRAIN
-from sa_pipeline.exports.sources import Source
-from sa_pipeline.schema.ids import RECORDING_ID_PATTERN
 from sa_pipeline.schema.tables import ANNOTATIONS
 from sa_pipeline.schema.voices import ID_DIGITS, VOICE_PREFIX, Voice
 from sa_pipeline.store.catalog import copy_catalog
 from sa_pipeline.store.home import Home
-from sa_pipeline.store.views import asset_view, quoted
+from sa_pipeline.store.views import asset_view, files
 
 MS_AN_HOUR = 3_600_000
 _CONFIG: dict[str, Any] = {
@@ -41,9 +38,7 @@ _CANDIDATES = f"""
            coalesce(v.voice_id, '{VOICE_PREFIX}' || md5(recording_id || speaker_id)[:{ID_DIGITS}])
                AS voice_id,
            r.path, r.metadata
-    FROM (SELECT * REPLACE (regexp_extract(segment_id, '^{RECORDING_ID_PATTERN}') AS recording_id,
-                            coalesce(checked_fields, []) AS checked_fields)
-          FROM snapshot) AS a
+    FROM (SELECT * REPLACE (coalesce(checked_fields, []) AS checked_fields) FROM snapshot) AS a
     LEFT JOIN matched_voices AS v USING (recording_id, speaker_id)
     LEFT JOIN recordings AS r USING (recording_id)"""
 
@@ -193,13 +188,12 @@ class Selection:
 
 
 @contextmanager
-def selecting(home: Home, sources: Collection[Source], scratch: Path) -> Iterator[Selection]:
+def selecting(home: Home, annotations: Path, scratch: Path) -> Iterator[Selection]:
     copy_catalog(home, scratch / "selection.duckdb")
-    files = ", ".join(quoted(glob.escape(str(each.path_of(ANNOTATIONS)))) for each in sources)
     with duckdb.connect(scratch / "selection.duckdb", config=_CONFIG) as connection:
         for statement in (
             "SET enable_progress_bar = false",
-            asset_view(replace(ANNOTATIONS, name="snapshot"), f"[{files}]"),
+            asset_view(replace(ANNOTATIONS, name="snapshot"), files(annotations)),
             """CREATE TABLE matched_voices (
                    recording_id TEXT, speaker_id TEXT, voice_id TEXT, split_group TEXT)""",
             _CANDIDATES,

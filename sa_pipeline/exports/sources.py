@@ -1,9 +1,11 @@
 """The recordings of a home as they stood when an export began."""
 
+import os
+import shutil
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -17,11 +19,13 @@ from sa_pipeline.schema.frames import from_frame
 from sa_pipeline.schema.speech import Recording
 from sa_pipeline.schema.tables import ANNOTATIONS, RECORDINGS, SEGMENT_CLIPS, Row, Table
 from sa_pipeline.store.home import Home
-from sa_pipeline.store.pointer import read_pointer, result_path
+from sa_pipeline.store.pointer import ResultInfo, read_pointer, result_path
 from sa_pipeline.store.registry import Registry
 
-_READ = (RECORDINGS, SEGMENT_CLIPS, ANNOTATIONS)
 _LONGEST_NAME_BYTES = 200
+
+Models = frozenset[tuple[str, str, str]]
+"""Asset, model and revision."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,16 +36,13 @@ class Source:
     recording_id: str
     name: str
     """The source file's name without its extension, or the id where that would clash."""
-    fingerprints: dict[str, str]
-    models: frozenset[tuple[str, str, str]]
-    """Asset, model and revision."""
-
-    def path_of(self, table: Table[Row]) -> Path:
-        return result_path(self.home, self.recording_id, table.name, self.fingerprints[table.name])
+    paths: dict[str, Path]
+    """By asset."""
+    models: Models
 
     def rows(self, table: Table[Row], segment_ids: Collection[str] | None = None) -> list[Row]:
         try:
-            frame = pl.read_parquet(self.path_of(table), glob=False)
+            frame = pl.read_parquet(self.paths[table.name], glob=False)
         except (OSError, pl.exceptions.PolarsError) as error:
             raise RecordingError(f"its {table.name} cannot be read: {error}") from error
         if segment_ids is not None:
@@ -57,6 +58,15 @@ class Source:
             raise RecordingError(f"its stored audio is gone: {stored_path}")
         with naming_damage():
             return Audio.open(path, channel)
+
+
+@dataclass
+class Snapshot:
+    folder: Path
+    """Holds each recording's annotations, named for its id."""
+    sources: dict[str, Source] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    unannotated: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,29 +86,54 @@ def naming_damage() -> Iterator[None]:
         raise RecordingError(f"its stored audio cannot be read: {error.error_string}") from error
 
 
-def find_sources(home: Home) -> tuple[dict[str, Source], int]:
-    """The annotated recordings by id, and the number of others."""
+def take_snapshot(home: Home, folder: Path) -> Snapshot:
     registrations = Registry(home).all()
     names = {each.recording_id: Path(each.path).stem for each in registrations}
     uses = Counter(map(fold, [*names, *names.values()]))
-    sources = {}
-    shared: dict[frozenset[tuple[str, str, str]], frozenset[tuple[str, str, str]]] = {}
+    snapshot, shared = Snapshot(folder), dict[Models, Models]()
+    folder.mkdir()
     for recording_id, name in sorted(names.items()):
-        results = read_pointer(home, recording_id).results
+        held = folder / f"{recording_id}.parquet"
+        try:
+            results = _hold_annotations(home, recording_id, held)
+        except RecordingError as error:
+            snapshot.failures[recording_id] = str(error)
+            continue
         if ANNOTATIONS.name not in results:
+            snapshot.unannotated += 1
             continue
         is_usable = name.isprintable() and len(name.encode()) <= _LONGEST_NAME_BYTES
         is_usable = is_usable and uses[fold(name)] == 1 and not name.startswith(".")
+        paths = {
+            asset: result_path(home, recording_id, asset, results[asset].fingerprint)
+            for asset in (RECORDINGS.name, SEGMENT_CLIPS.name)
+        }
         models = frozenset(
-            (asset, model, revision)
-            for asset, info in results.items()
-            for model, revision in info.models.items()
+            (asset, *model) for asset, info in results.items() for model in info.models.items()
         )
-        sources[recording_id] = Source(
+        snapshot.sources[recording_id] = Source(
             home,
             recording_id,
             name if is_usable else recording_id,
-            {table.name: results[table.name].fingerprint for table in _READ},
+            paths | {ANNOTATIONS.name: held},
             shared.setdefault(models, models),
         )
-    return sources, len(registrations) - len(sources)
+    return snapshot
+
+
+def _hold_annotations(home: Home, recording_id: str, held: Path) -> dict[str, ResultInfo]:
+    """A correction deletes the annotations that it replaces, so the export links to them."""
+    while ANNOTATIONS.name in (results := read_pointer(home, recording_id).results):
+        path = result_path(
+            home, recording_id, ANNOTATIONS.name, results[ANNOTATIONS.name].fingerprint
+        )
+        try:
+            try:
+                os.link(path, held)
+            except OSError:  # on another drive
+                shutil.copyfile(path, held)
+            break
+        except FileNotFoundError:
+            if read_pointer(home, recording_id).results == results:
+                raise RecordingError(f"its annotations are gone: {home.portable(path)}") from None
+    return results

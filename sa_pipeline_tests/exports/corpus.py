@@ -25,6 +25,7 @@ CHINESE = "明天的会议改到下午了。"
 SETTINGS = [
     *fakes.ASSIGNMENTS,
     "enhancement.backend=sa_pipeline_tests.exports.corpus:Halver",
+    "embedding.backend=sa_pipeline_tests.exports.corpus:Embedder",
     *("review.max_rounds=0", "threads=1", "labeling.options.pitch=high"),
     *("labeling.options.environment=outdoors", "labeling.options.background_sound=water"),
 ]
@@ -68,6 +69,16 @@ class Halver:
 
     def enhance(self, samples, rate):
         return samples / 2
+
+
+class Embedder:
+    """It hears one voice everywhere."""
+
+    def __init__(self, settings, runtime):
+        pass
+
+    def embed(self, clips):
+        return np.full((len(clips), 4), 0.5, np.float32)
 
 
 def speech(turns, rate, seconds):

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,15 +8,6 @@ from sa_pipeline.exports.formats import benchmark
 from sa_pipeline.pipeline.corrections import confirm, correct
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline_tests.evaluation.benchmarks import run
-
-
-@pytest.fixture(autouse=True)
-def _one_speaker(monkeypatch):
-    """A buzz has no voice to tell apart."""
-    monkeypatch.setattr(
-        "sa_pipeline.frontend.timeline.with_speakers",
-        lambda turns, *_: [replace(turn, speaker_id="A") for turn in turns],
-    )
 
 
 def references(export, part):

@@ -4,13 +4,13 @@ from decimal import Decimal
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sa_pipeline.pipeline.voices import match_voices
 
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.exports import export as exporting
 from sa_pipeline.exports.splits import hold_out
 from sa_pipeline.pipeline import corrections, recompose
 from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.pipeline.voices import match_voices
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.store.registry import Registry
 from sa_pipeline_tests import fakes
@@ -81,6 +81,29 @@ def test_saved_corrections_reach_the_export_and_a_rejection_holds(own):
     for flags, is_there in (((), False), (("--all",), True)):
         own("vtt", "--overwrite", *flags)
         assert (rejected in (own.out / "第 1 期.talk.vtt").read_text()) == is_there
+
+
+def test_corrections_made_during_an_export_do_not_reach_into_it(own, monkeypatch):
+    def correct(value):
+        corrections.correct(own.home, segment_id, "speaker_name", value)
+        recompose.apply_pending(own.home)
+
+    def meanwhile(engine):
+        correct("Later")
+        correct("Later still")
+        return {}
+
+    segment_id = own.rows()[1].segment_id
+    correct("Ann")
+    monkeypatch.setattr(exporting, "match_voices", meanwhile)
+    (line,) = own.lines("--where", "speaker_name = 'Ann' AND start_time = 2500")
+    assert line["speaker_name"] == "Ann"
+
+
+def test_a_recording_whose_annotations_are_gone_stops_no_other(own):
+    next(own.home.recording_dir(own.ids[0]).glob("results/annotations*")).unlink()
+    assert f"{own.ids[0]}: its annotations are gone" in own("rttm", status=1).stderr
+    assert [path.stem for path in own.out.glob("*.rttm")] == ["second"]
 
 
 def test_a_recording_without_its_latest_corrections_is_left_out(own, monkeypatch):
