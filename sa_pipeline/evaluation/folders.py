@@ -16,11 +16,11 @@ from sa_pipeline.evaluation.benchmark import (
     listed,
 )
 from sa_pipeline.inputs.discovery import MEDIA_SUFFIXES, Found, walk
+from sa_pipeline.inputs.json_timelines import Record
 from sa_pipeline.inputs.matching import match_in_folder
-from sa_pipeline.inputs.rttm import name_in, read_rttm
+from sa_pipeline.inputs.rttm import read_rttm, turns_by_source
 from sa_pipeline.inputs.text import fold
-from sa_pipeline.inputs.timelines import TIMELINE_SUFFIXES, read_records, turns_of
-from sa_pipeline.schema.speech import Turn
+from sa_pipeline.inputs.timelines import TIMELINE_SUFFIXES, read_records
 
 Segments = tuple[Labelled, ...]
 
@@ -93,9 +93,7 @@ def _read_for(
     files = match_in_folder(folder, recordings, skipping)
     rttm = cache(read_rttm)
     segments = {
-        source: _unlabelled(turns_of(source, rttm(file), file))
-        if file.suffix.lower() == ".rttm"
-        else labelled_segments(read_records(file), file)
+        source: labelled_segments(read_records(file, source, rttm), file)
         for source, file in files.items()
     }
     taken, unused = set(files.values()), []
@@ -112,16 +110,8 @@ def _read_for(
 
 
 def _from_rttm(path: Path, recordings: Sequence[Found]) -> dict[Path, Segments]:
-    turns, owners = read_rttm(path), dict[str, Path]()
-    for item in recordings:
-        name = name_in(turns, item.source)
-        if name and owners.setdefault(name, item.source) != item.source:
-            raise UsageError(f"{path}: {name!r} could be {owners[name]} or {item.source}")
-    return {source: _unlabelled(turns[name]) for name, source in owners.items()}
-
-
-def _unlabelled(turns: Sequence[Turn]) -> Segments:
-    return tuple(Labelled(t) for t in sorted(turns, key=lambda t: (t.start_time, t.end_time)))
+    named = turns_by_source(path, read_rttm(path), (item.source for item in recordings))
+    return {source: labelled_segments(map(Record, turns), path) for source, turns in named.items()}
 
 
 def _named_by_references(folder: Path, skipping: Sequence[Path]) -> list[Found]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.discovery import Found, absolute, is_file, walk
-from sa_pipeline.inputs.rttm import name_in, read_rttm
+from sa_pipeline.inputs.rttm import read_rttm, turns_by_source
 from sa_pipeline.inputs.text import fold
 from sa_pipeline.inputs.timelines import TIMELINE_SUFFIXES
 
@@ -29,7 +29,9 @@ def match_timelines(
     elif len(recordings) == 1:
         matches = {recordings[0].source: absolute(timeline)}
     elif timeline.suffix.lower() == ".rttm":
-        matches = _in_rttm(timeline, recordings)
+        sources = (item.source for item in recordings)
+        named = turns_by_source(timeline, read_rttm(timeline), sources)
+        matches = dict.fromkeys(named, absolute(timeline))
     else:
         raise UsageError(
             f"{timeline} is the timeline of one recording, but there are {len(recordings)}; "
@@ -50,16 +52,6 @@ def match_timelines(
             ", ..." if len(missing) > _NAMES_IN_A_NOTE else "",
         )
     return matches
-
-
-def _in_rttm(path: Path, recordings: Sequence[Found]) -> dict[Path, Path]:
-    listed = read_rttm(path)
-    owners: dict[str, Path] = {}
-    for item in recordings:
-        name = name_in(listed, item.source)
-        if name and owners.setdefault(name, item.source) != item.source:
-            raise UsageError(f"{path}: {name!r} could be {owners[name]} or {item.source}")
-    return dict.fromkeys(owners.values(), absolute(path))
 
 
 def match_in_folder(

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -14,8 +15,8 @@ from sa_pipeline.inputs.manifest import read_manifest, speaker_count
 from sa_pipeline.inputs.matching import match_timelines
 from sa_pipeline.inputs.rttm import read_rttm
 from sa_pipeline.inputs.text import fold, located
-from sa_pipeline.inputs.timelines import read_timeline, turns_of
-from sa_pipeline.schema.speech import Hints, Turn
+from sa_pipeline.inputs.timelines import read_timeline
+from sa_pipeline.schema.speech import Hints
 
 logger = logging.getLogger(__name__)
 
@@ -68,18 +69,17 @@ def plan_inputs(
         others = [item for item in recordings if item.source not in row_timelines]
         timelines |= match_timelines(timeline, others, skipping=[home, out])
 
-    read = _timeline_reader()
+    rttm = cache(read_rttm)
     out = out.resolve()
     planned = []
     for item in recordings:
         row = rows.get(item.source)
         hints = replace(common, **row.options) if row else common
         if file := timelines.get(item.source):
-            if row and row.timeline:
-                with located(row.place):
-                    turns = read(file, item.source)
-            else:
-                turns = read(file, item.source)
+            with located(row.place) if row and row.timeline else nullcontext():
+                turns = read_timeline(file, item.source, rttm)
+            if not turns:
+                logger.warning("%s holds no turns, so %s will have no segments", file, item.source)
             hints = replace(hints, timeline=turns, timeline_path=str(file))
         columns = row.columns if row else None
         automatic = tuple(key for key in row.options if row.options[key] is None) if row else ()
@@ -107,20 +107,6 @@ def _without_clashes(recordings: Sequence[Found]) -> list[Found]:
                 "rename one, or annotate them apart with different output folders"
             )
     return list(by_output.values())
-
-
-def _timeline_reader() -> Callable[[Path, Path], tuple[Turn, ...]]:
-    """One RTTM may serve thousands of recordings, so it is parsed once."""
-    rttm = cache(read_rttm)
-
-    def read(file: Path, source: Path) -> tuple[Turn, ...]:
-        is_rttm = file.suffix.lower() == ".rttm"
-        turns = turns_of(source, rttm(file), file) if is_rttm else read_timeline(file)
-        if not turns:
-            logger.warning("%s holds no turns, so %s will have no segments", file, source)
-        return turns
-
-    return read
 
 
 def _check_outputs(planned: Sequence[PlannedFile], inputs: Collection[Path]) -> None:

@@ -1,7 +1,7 @@
 """RTTM: who speaks when, for one recording or several."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from sa_pipeline.errors import UsageError
@@ -15,9 +15,11 @@ _OTHER_TYPES = {
 }
 _LAYOUT = "SPEAKER RECORDING 1 ONSET DURATION <NA> <NA> NAME <NA> <NA>"
 
+Rttm = Mapping[str, tuple[Turn, ...]]
+"""Each recording's turns, by the name that the file gives it."""
 
-def read_rttm(path: Path) -> dict[str, tuple[Turn, ...]]:
-    """Each recording's turns, by the name that the file gives it."""
+
+def read_rttm(path: Path) -> Rttm:
     turns = defaultdict(list)
     for line_number, line in enumerate(read_text(path).split("\n"), 1):
         fields = line.split()
@@ -29,10 +31,33 @@ def read_rttm(path: Path) -> dict[str, tuple[Turn, ...]]:
     return {name: tuple(found) for name, found in turns.items()}
 
 
-def name_in(recordings: Mapping[str, object], recording: Path) -> str | None:
-    """The name under which an RTTM lists a media file, if it does."""
-    names = map(_comparable, (recording.name, recording.stem))
-    return next((name for name in names if name in recordings), None)
+def turns_of(path: Path, rttm: Rttm, source: Path | None) -> tuple[Turn, ...]:
+    """A file of one recording serves under any name."""
+    if len(rttm) <= 1:
+        return next(iter(rttm.values()), ())
+    if source and (name := _name_in(rttm, source)):
+        return rttm[name]
+    wanted = f", but none named {source.stem!r}" if source else ""
+    raise UsageError(
+        f"{path}: it holds {len(rttm)} recordings ({', '.join(list(rttm)[:5])}){wanted}"
+    )
+
+
+def turns_by_source(
+    path: Path, rttm: Rttm, sources: Iterable[Path]
+) -> dict[Path, tuple[Turn, ...]]:
+    """For those of the media files that it names."""
+    owners: dict[str, Path] = {}
+    for source in sources:
+        name = _name_in(rttm, source)
+        if name and owners.setdefault(name, source) != source:
+            raise UsageError(f"{path}: {name!r} could be {owners[name]} or {source}")
+    return {source: rttm[name] for name, source in owners.items()}
+
+
+def _name_in(rttm: Rttm, source: Path) -> str | None:
+    names = map(_comparable, (source.name, source.stem))
+    return next((name for name in names if name in rttm), None)
 
 
 def _comparable(name: str) -> str:
