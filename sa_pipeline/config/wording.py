@@ -9,7 +9,7 @@ from typing import Annotated, Self, get_args
 from pydantic import AfterValidator, ValidationError, model_validator
 
 from sa_pipeline.config.files import read_config
-from sa_pipeline.config.profile import Settings
+from sa_pipeline.config.settings import Settings
 from sa_pipeline.config.templates import check_template, fill
 from sa_pipeline.errors import UsageError
 from sa_pipeline.schema.fields import (

@@ -1,7 +1,7 @@
 """Runs the stages on a short clip without the engine's fixed cost for each result.
 
 The stage code and the fingerprints are the engine's. The rows of a clip are kept in two files, one
-for the front end and one for the agents, in place of ten checked Parquet files and a pointer.
+for the front end and one for the agents, in place of a checked Parquet file a stage and a pointer.
 """
 
 from collections.abc import Sequence
@@ -15,17 +15,16 @@ from pydantic import BaseModel, create_model
 
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.evaluation.benchmark import WHOLE_CLIP
-from sa_pipeline.evaluation.recipes import chained_recipes
 from sa_pipeline.files import file_sha256, write_text
 from sa_pipeline.observe import Observation, observing
 from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.stages import STAGES, Stage
+from sa_pipeline.pipeline.stages import STAGES, Recipe, Stage
 from sa_pipeline.pipeline.work import Work
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.ids import recording_id_for
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.schema.tables import Row, Table
-from sa_pipeline.store.pointer import Pointer
+from sa_pipeline.store.pointer import Pointer, ResultInfo
 from sa_pipeline.store.registry import Registration
 
 _FIRST_AGENT = [stage.name for stage in STAGES].index(tables.CONTRACTS.name)
@@ -70,7 +69,7 @@ def run_clip(engine: Engine, audio: Path, hints: Hints, labels: bool) -> dict[st
     registration = Registration(
         recording_id=recording_id, sha256=sha256, outputs={str(audio): ""}, hints=hints
     )
-    recipes = chained_recipes(engine, registration)
+    recipes = _chained_recipes(engine, registration)
 
     folder = engine.home.recording_dir(recording_id)
     folder.mkdir(parents=True, exist_ok=True)
@@ -83,6 +82,17 @@ def run_clip(engine: Engine, audio: Path, hints: Hints, labels: bool) -> dict[st
             path = folder / f"labels-{recipes[_AGENTS[-1].name].fingerprint}.json"
             work.run(_AGENTS, _SCORED, path)
     return work._rows
+
+
+def _chained_recipes(engine: Engine, registration: Registration) -> dict[str, Recipe]:
+    """Each input is known by its own fingerprint, in place of a hash of its rows."""
+    recipes: dict[str, Recipe] = {}
+    made: dict[str, ResultInfo] = {}
+    for stage in STAGES:
+        recipe = engine.recipe(stage, registration, made)
+        known: dict[str, Any] = {"content_hash": recipe.fingerprint}
+        recipes[stage.name], made[stage.name] = recipe, ResultInfo.model_construct(**known)
+    return recipes
 
 
 @cache

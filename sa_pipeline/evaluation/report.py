@@ -9,7 +9,8 @@ import jinja2
 from sa_pipeline.evaluation import tabulate
 from sa_pipeline.evaluation.label_metrics import in_class_order, is_right
 from sa_pipeline.evaluation.storage import Evaluation
-from sa_pipeline.evaluation.summary import Document, baseline_verdict
+from sa_pipeline.evaluation.summary import baseline_verdict
+from sa_pipeline.evaluation.tabulate import Document
 from sa_pipeline.files import write_text
 from sa_pipeline.schema.evaluation import LabelScore
 from sa_pipeline.schema.fields import FIELDS

@@ -12,7 +12,7 @@ from sa_pipeline.evaluation.benchmark import Item, Labelled
 from sa_pipeline.evaluation.clips import run_clip
 from sa_pipeline.evaluation.labels import Labelling
 from sa_pipeline.models import heads
-from sa_pipeline.pipeline.engine import Engine, Listener
+from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.evaluation import ReviewOutcome, TextStage, Variant
@@ -89,7 +89,7 @@ class Runner:
         run: Callable[[Engine, Item], Rows],
     ) -> Iterator[tuple[Item, Rows]]:
         home = Home.locate(evaluations_dir(self._home) / "homes" / home_name).create()
-        engine = Engine(home, profile, Listener())
+        engine = Engine(home, profile)
         model_errors = 0
         for done, item in enumerate(items):
             self._progress.on_item(task, done, len(items))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
 from sa_pipeline.config.evaluation import TIMELINE_METRICS, EvaluationSettings
 from sa_pipeline.evaluation.baseline import Comparison
@@ -12,10 +11,9 @@ from sa_pipeline.evaluation.metrics import Slice, sliced
 from sa_pipeline.evaluation.plan import Plan
 from sa_pipeline.evaluation.runs import ABLATIONS
 from sa_pipeline.evaluation.storage import Evaluation
+from sa_pipeline.evaluation.tabulate import Document
 from sa_pipeline.schema.evaluation import ALL, LabelScore, Metric
 from sa_pipeline.schema.fields import FIELDS
-
-Document = dict[str, Any]
 
 _RATES = (*TIMELINE_METRICS, "speaker_count_error")
 _CHANGE_KEYS = ("subject", "metric", "before", "after", "difference", "low", "high")

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sa_pipeline.evaluation.answers import CLOSED_FIELDS
+
 Document = dict[str, Any]
 
 RATE_TITLES = {
@@ -91,9 +93,7 @@ def differences(summary: Document) -> Iterator[tuple[str, Document]]:
 
 def _headlines(rows: Sequence[Document]) -> Iterator[Document]:
     """Without a closed field's accuracy, which is its score again."""
-    return (
-        r for r in rows if not (r["subject"] in ("gender", "age") and r["metric"] == "accuracy")
-    )
+    return (r for r in rows if not (r["subject"] in CLOSED_FIELDS and r["metric"] == "accuracy"))
 
 
 def _slices(summary: Document) -> Iterator[tuple[str, Document]]:
