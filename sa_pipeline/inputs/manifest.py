@@ -71,10 +71,13 @@ def read_manifest(path: Path, inputs: Sequence[Path], home: Path) -> dict[Path, 
                 raise UsageError(f"the {path_column} cell is empty")
             source = find(row.cells[path_column])
             timeline = said.pop("timeline", None)
+            hints = {option: _parse(option, text) for option, text in said.items()}
+            if timeline and timeline.lower() in _AUTOMATIC:
+                timeline = hints["timeline"] = hints["timeline_path"] = None
             parsed = ManifestRow(
                 place,
                 absolute(folder / _portable(timeline)) if timeline else None,
-                {option: _parse(option, text) for option, text in said.items()},
+                hints,
                 {name: row.cells[name].replace("\xa0", " ") for name in own if row.cells[name]},
             )
             if rows.setdefault(source, parsed) != parsed:

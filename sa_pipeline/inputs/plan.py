@@ -63,10 +63,10 @@ def plan_inputs(
             logger.warning(message, manifest, len(unlisted), unlisted[0])
     recordings = _without_clashes(recordings)
 
-    row_timelines = {source: row.timeline for source, row in rows.items() if row.timeline}
-    timelines = dict(row_timelines)
+    timelines = {source: row.timeline for source, row in rows.items() if row.timeline}
     if timeline is not None:
-        others = [item for item in recordings if item.source not in row_timelines]
+        settled = {s for s, row in rows.items() if row.timeline or "timeline" in row.options}
+        others = [item for item in recordings if item.source not in settled]
         timelines |= match_timelines(timeline, others, skipping=[home, out])
 
     rttm = cache(read_rttm)

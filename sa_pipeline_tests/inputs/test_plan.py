@@ -8,6 +8,7 @@ import pytest
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.plan import plan_inputs
 from sa_pipeline.schema.speech import Hints, Turn
+from sa_pipeline.store.registry import Registry
 from sa_pipeline_tests.shared import ROOT
 
 
@@ -145,6 +146,19 @@ def test_the_manifest_wins_over_the_command_for_its_files():
     assert b.hints == d.hints == Hints("en", "zh", 3)
     assert c.hints == Hints(None, "zh", 1)
     assert (b.columns, d.columns) == ({}, None)
+
+
+def test_auto_in_a_manifest_drops_the_timeline_of_this_call_and_of_earlier_ones(home):
+    make("in/a.wav", "in/b.wav", "t/a.json", "t/b.json")
+    make("m.csv", text="path,timeline\na.wav,Auto\nb.wav,")
+    assert speakers(plan("in", timeline="t", manifest="m.csv")) == [None, "t/b.json"]
+
+    registry = Registry(home.create())
+    given, dropped = (
+        registry.register(file.source, file.output, file.hints, cleared=file.cleared).hints
+        for file in (plan("in", timeline="t")[0], plan("in", manifest="m.csv")[0])
+    )
+    assert given.timeline and dropped == Hints()
 
 
 def test_without_paths_the_rows_are_the_inputs():
