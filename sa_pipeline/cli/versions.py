@@ -94,7 +94,7 @@ def prune() -> None:
 @click.command()
 @click.argument("recording_ids", nargs=-1, required=True, metavar="RECORDING_ID...")
 def remove(recording_ids: tuple[str, ...]) -> None:
-    """Delete recordings and all that came from them. Their source files are left alone."""
+    """Delete recordings with their results and audio. Source files and corrections stay."""
     from sa_pipeline.defs.forgetting import forget_recording
     from sa_pipeline.defs.instance import open_instance
     from sa_pipeline.pipeline import cleanup
