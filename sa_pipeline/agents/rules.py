@@ -8,7 +8,7 @@ from sa_pipeline.agents.consensus import heard_emotions
 from sa_pipeline.agents.review import Case, Verdict
 from sa_pipeline.agents.scales import NOISY_SNR_DB, QUIET_SNR_DB, pitch_class, speed_class
 from sa_pipeline.config.policy import review_policy
-from sa_pipeline.config.wording import classes_named
+from sa_pipeline.config.prose import classes_named
 from sa_pipeline.schema.contracts import EvidenceKind
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.priors import SoundEvent

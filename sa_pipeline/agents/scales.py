@@ -18,6 +18,12 @@ SPEED_EDGES: dict[str, Edges] = {
 }
 """In syllables a second."""
 
+PLAUSIBLE_SYLLABLES_PER_SECOND = (0.7, 11.0)
+"""Outside it, the text is not what the clip holds."""
+MIN_SYLLABLES = 3
+MIN_VOICED_RATIO = 0.2
+"""With less of the speech voiced, its pitch does not describe it."""
+
 PAUSE_RATIO_EDGES = (0.08, 0.3)
 ENDING_SEMITONES = 2.0
 """The least final rise or fall that is put into words."""

@@ -10,11 +10,9 @@ from sa_pipeline.config.prompts import Glossary, LabelingPrompt, load_prompt, qu
 from sa_pipeline.config.wording import class_words, load_wording
 from sa_pipeline.models.served.chat import Question
 from sa_pipeline.models.served.replies import Schema, object_of
-from sa_pipeline.schema.fields import FIELDS, Intensity
+from sa_pipeline.schema.fields import CLOSED_FIELDS, FIELDS, Intensity
 
 UNKNOWN = "unknown"
-CLOSED_FIELDS = ("gender", "age")
-"""Their value is their class, in the wording's words."""
 MEASURED_FIELDS = {"pitch": prosody.pitch, "speed": prosody.speed}
 """Their class is measured, and the model only describes them."""
 MAX_DESCRIPTION_CHARACTERS = 160

@@ -48,6 +48,7 @@ def backfill(
     from sa_pipeline.pipeline.backfill import backfill as run_backfill
     from sa_pipeline.pipeline.calls import start_engine
     from sa_pipeline.pipeline.engine import Engine
+    from sa_pipeline.pipeline.recompose import warn_of_unplaced
     from sa_pipeline.pipeline.status import estimated_seconds, stale_counts, survey
     from sa_pipeline.store.home import Home
 
@@ -79,6 +80,8 @@ def backfill(
     for each in statuses:
         if each.state == "failed" and not each.needs_work:
             click.echo(f"not tried again: {each.path}: {each.reason}", err=True)
+    if not dry_run:
+        warn_of_unplaced(home)
     for path, reason in report.get("failed", {}).items():
         click.echo(f"error: {path}: {reason}", err=True)
     if report.get("failed"):

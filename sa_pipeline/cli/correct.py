@@ -74,8 +74,8 @@ def correct(
 
         try:
             materialize_corrections(home, known.recording_id)
-        except PipelineError as error:
-            click.echo(f"warning: it is saved, but not applied yet: {error}", err=True)
+        except (PipelineError, OSError) as error:
+            click.echo(f"warning: it is saved, but not fully applied yet: {error}", err=True)
 
 
 def _print_list(rows: "list[Correction]", as_json: bool) -> None:

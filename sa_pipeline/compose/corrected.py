@@ -8,13 +8,12 @@ from itertools import accumulate
 from rapidfuzz.distance import Hamming, Levenshtein
 
 from sa_pipeline.agents import context, scales
-from sa_pipeline.agents.cpu_labeler.prosody import MIN_VOICED_RATIO
 from sa_pipeline.config.policy import planning_policy
 from sa_pipeline.config.wording import class_words, emotion_words
 from sa_pipeline.frontend.spoken import spoken_text
 from sa_pipeline.priors.syllables import count_syllables
 from sa_pipeline.schema.corrections import Correction
-from sa_pipeline.schema.fields import OBSERVED_FIELDS, SPEAKER_FIELDS, LabelLanguage
+from sa_pipeline.schema.fields import CLOSED_FIELDS, OBSERVED_FIELDS, LabelLanguage
 from sa_pipeline.schema.labels import Label, Review
 from sa_pipeline.schema.speech import Transcript, Word
 from sa_pipeline.schema.state import SegmentState
@@ -96,7 +95,7 @@ def corrected_reviews(
     language: LabelLanguage,
 ) -> dict[str, Reviews]:
     """Each segment's final labels, from its state without and with the corrections."""
-    usual = _usual_traits(before, reviews)
+    usual = _usual_traits(before, after, reviews, corrections, language)
     result = dict(reviews)
     for old, new in zip(before, after, strict=True):
         if not (own := corrections[new.segment_id]):
@@ -105,7 +104,8 @@ def corrected_reviews(
         labels = {f: _label(own[f], language) for f in OBSERVED_FIELDS if f in own}
         if old.segment.speaker_id != new.segment.speaker_id:
             is_merge = own["speaker_id"].is_whole_speaker
-            labels = _traits_after_move(found, usual[new.segment.speaker_id], is_merge) | labels
+            traits = usual.get(new.segment.speaker_id)
+            labels = _traits_after_move(found, traits, is_merge) | labels
         labels = _measured_again(old, new, found, found | labels, language) | labels
         result[new.segment_id] = reviews[new.segment_id] | {
             field: replace(reviews[new.segment_id][field], label=label, verdict="accepted")
@@ -124,31 +124,48 @@ def _label(row: Correction, language: LabelLanguage) -> Label:
 
 
 def _usual_traits(
-    states: Sequence[SegmentState], reviews: Mapping[str, Reviews]
-) -> defaultdict[str, dict[str, Label]]:
-    """By speaker and field: a label of the class that most of their segments have."""
-    heard: defaultdict[tuple[str, str], list[Label]] = defaultdict(list)
-    for state in states:
-        for field in SPEAKER_FIELDS:
-            review = reviews[state.segment_id][field]
-            if review.label.classes and review.verdict != "disputed":
-                heard[state.segment.speaker_id, field].append(review.label)
-    usual: defaultdict[str, dict[str, Label]] = defaultdict(dict)
-    for (speaker_id, field), labels in heard.items():
-        ((classes, _),) = Counter(label.classes for label in labels).most_common(1)
-        usual[speaker_id][field] = next(label for label in labels if label.classes == classes)
-    return usual
+    before: Sequence[SegmentState],
+    after: Sequence[SegmentState],
+    reviews: Mapping[str, Reviews],
+    corrections: Mapping[str, Corrections],
+    language: LabelLanguage,
+) -> dict[str, dict[str, Label]]:
+    """Each speaker's commonest gender and age, over the segments that stayed with them."""
+    heard: defaultdict[str, defaultdict[str, list[Label]]] = defaultdict(lambda: defaultdict(list))
+    for old, new in zip(before, after, strict=True):
+        if old.segment.speaker_id != new.segment.speaker_id:
+            continue
+        labels, own = heard[new.segment.speaker_id], corrections[new.segment_id]
+        for field in CLOSED_FIELDS:
+            review = reviews[new.segment_id][field]
+            label = _label(own[field], language) if field in own else review.label
+            if label.classes and (field in own or review.verdict != "disputed"):
+                labels[field].append(Label(label.value, label.classes, None, ""))
+    return {
+        speaker_id: {field: Counter(each).most_common(1)[0][0] for field, each in labels.items()}
+        for speaker_id, labels in heard.items()
+    }
 
 
 def _traits_after_move(
-    found: Mapping[str, Label], usual: Mapping[str, Label], is_merge: bool
+    found: Mapping[str, Label], usual: Mapping[str, Label] | None, is_merge: bool
 ) -> dict[str, Label]:
     """A stray segment was labelled after the wrong speaker. In a merge, either may be wrong."""
+    if usual is None:  # a new speaker, or a new id for a whole one
+        return {} if is_merge else dict.fromkeys(CLOSED_FIELDS, Label.unknown(""))
     return {
         field: Label.unknown("") if is_merge else label
         for field, label in usual.items()
-        if found[field].classes != label.classes and field != "accent"  # it names the language
+        if found[field].classes != label.classes
     }
+
+
+def _speed(state: SegmentState) -> str | None:
+    rate = state.prior.statistics.syllables_per_second or 0
+    slowest, fastest = scales.PLAUSIBLE_SYLLABLES_PER_SECOND
+    is_enough = rate * state.segment.duration_ms / 1000 >= scales.MIN_SYLLABLES
+    is_plausible = is_enough and slowest <= rate <= fastest
+    return scales.speed_class(rate, state.segment.language) if is_plausible else None
 
 
 def _measured_again(
@@ -159,15 +176,14 @@ def _measured_again(
     language: LabelLanguage,
 ) -> dict[str, Label]:
     """Pitch is graded for the gender, and speed is counted in the text."""
-    was, now, spoken = old.prior.statistics, new.prior.statistics, new.segment.language
+    now = new.prior.statistics
     classes = {}
     if found["gender"].classes != final["gender"].classes:
-        is_voiced = (now.voiced_ratio or 0) >= MIN_VOICED_RATIO
+        is_voiced = (now.voiced_ratio or 0) >= scales.MIN_VOICED_RATIO
         pitch_hz = now.pitch_hz if is_voiced else None
         classes["pitch"] = scales.pitch_class(pitch_hz, final["gender"].only_class)
-    speeds = [scales.speed_class(each.syllables_per_second, spoken) for each in (was, now)]
-    if speeds[0] != speeds[1] and found["speed"].classes:
-        classes["speed"] = speeds[1]
+    if _speed(old) != _speed(new):
+        classes["speed"] = _speed(new)
     return {
         field: Label(class_words(field, [name], language), (name,), None, "")
         if name

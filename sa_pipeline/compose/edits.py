@@ -6,24 +6,29 @@ from difflib import get_close_matches
 from functools import cache
 from typing import cast, get_args
 
+from sa_pipeline.config.prose import classes_named
 from sa_pipeline.config.wording import (
     UNKNOWN,
     Wording,
     class_words,
-    classes_named,
     emotion_words,
     load_wording,
 )
 from sa_pipeline.errors import UsageError
 from sa_pipeline.schema.corrections import NO, YES, Edit
-from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS, Intensity, LabelLanguage
+from sa_pipeline.schema.fields import (
+    CLOSED_FIELDS,
+    FIELDS,
+    OBSERVED_FIELDS,
+    PROSE_FIELDS,
+    Intensity,
+    LabelLanguage,
+)
 
 MAX_CHARACTERS = 5_000
 MAX_NAME_CHARACTERS = 80
 TYPO_SIMILARITY = 0.75
 
-_CLOSED_FIELDS = ("gender", "age")
-_READ_FROM_PROSE = (*_CLOSED_FIELDS, "pitch", "speed")
 _UNKNOWN_WORDS = (UNKNOWN, "null", "未知")
 _ANSWERS = dict.fromkeys((YES, "true", "1", "是"), YES) | dict.fromkeys(
     (NO, "false", "0", "否"), NO
@@ -69,18 +74,28 @@ def _label(field: str, words: str, language: LabelLanguage) -> Edit:
             value = emotion_words(classes[0], intensity, language)
         return Edit(field, value, classes, intensity, language)
 
-    named = classes_named(field, words) if field in _READ_FROM_PROSE else ()
+    named = classes_named(field, words) if field in PROSE_FIELDS else ()
     choices = f"its classes are {', '.join(FIELDS[field].classes)}"
-    if field in _CLOSED_FIELDS:
+    if field in CLOSED_FIELDS:
         if len(named) != 1:
             raise UsageError(f"{words!r} is no {field}: {choices}, or say `{UNKNOWN}`")
         return Edit(field, class_words(field, named, language), named, None, language)
+    if FIELDS[field].is_list:
+        # Without its class, "loud music" would pass every filter for music.
+        for phrase, name in names.items():
+            if re.search(rf"(?<![a-z]){re.escape(phrase)}", key) and phrase not in items:
+                raise UsageError(f"{words!r} would set no class: {choices}. Did you mean {name!r}?")
     for item in items:
         close = get_close_matches(item, list(map(_key, FIELDS[field].classes)), 1, TYPO_SIMILARITY)
         if close and item not in names and len(named) != 1:
             raise UsageError(
                 f"{item!r} is no {field}: {choices}. Did you mean {names[close[0]]!r}?"
             )
+    if (
+        FIELDS[field].is_list
+        and (strange := [item for item in items if item not in names]) != items
+    ):
+        raise UsageError(f"{strange[0]!r} is no {field}: {choices}")
     return Edit(field, words, named if len(named) == 1 else None)
 
 

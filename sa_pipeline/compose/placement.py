@@ -3,8 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sa_pipeline.compose.spans import Timeline, span_of
-from sa_pipeline.schema.corrections import YES, Correction, Edit, LogEntry, SpeakerReference, State
+from sa_pipeline.compose.spans import MIN_SPEAKER_SHARE, Timeline, span_of
+from sa_pipeline.schema.corrections import (
+    GRADED_BY,
+    YES,
+    Correction,
+    Edit,
+    LogEntry,
+    SpeakerReference,
+    State,
+)
+from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.schema.speech import Segment
 
 ANCHORS_PER_SPEAKER = 12
@@ -17,9 +26,13 @@ class _Placed:
     entry: LogEntry
     edit: Edit
     value: str | None
+    changed_at: int
+    """The place in the log at which it was made, or else undone."""
     segments: list[Segment] = field(default_factory=list)
     speaker_id: str | None = None
     """Set if it holds for whichever segments this speaker has in the end."""
+    strangers: set[str] = field(default_factory=set)
+    """Segments that only a later timeline gave to that speaker, of which nothing was said."""
     state: State = "applied"
     reason: str | None = None
 
@@ -31,10 +44,17 @@ class Placement:
         """With reassignments and merges."""
         self._found_speakers = set(self.speaker_of.values())
         self._placed: list[_Placed] = []
-        undone_by = {entry.undoes: entry.correction_id for entry in log if entry.undoes}
-        for entry in log:
+        undone_at = {entry.undoes: index for index, entry in enumerate(log) if entry.undoes}
+        for index, entry in enumerate(log):
+            changed_at = undone_at.get(entry.correction_id, index)
             for edit in entry.edits:
-                self._place(_Placed(entry, edit, edit.value), undone_by.get(entry.correction_id))
+                self._placed.append(placed := _Placed(entry, edit, edit.value, changed_at))
+                if changed_at != index:
+                    placed.state = "undone"
+                    placed.reason = f"undone by {log[changed_at].correction_id}"
+        self._last_said = {_subject(p): p for p in self._placed if p.state == "applied"}
+        for placed in self._placed:
+            self._place(placed)
 
     def rows(self, recording_id: str) -> list[Correction]:
         """In the log's order. Of two edits of one segment and field, the later wins."""
@@ -45,6 +65,15 @@ class Placement:
             if each.state == "applied"
             for segment in segments
         }
+        # A confirmed pitch was confirmed for the gender of that time.
+        for each, segments in landings:
+            for graded, basis in GRADED_BY.items():
+                is_basis = (each.edit.field, each.entry.action) == (basis, "correct")
+                for key in ((s.segment_id, graded) for s in segments if is_basis):
+                    upheld = winners.get(key)
+                    is_upheld = upheld and upheld.entry.action == "confirm"
+                    if upheld and is_upheld and upheld.changed_at < each.changed_at:
+                        winners[key] = each
         return [
             row for each, found in landings for row in _rows(recording_id, each, found, winners)
         ]
@@ -59,14 +88,20 @@ class Placement:
         return SpeakerReference(speaker_id, tuple(map(span_of, own[:ANCHORS_PER_SPEAKER])))
 
     def _segments_of(self, placed: _Placed) -> list[Segment]:
-        return self.segments_of(placed.speaker_id) if placed.speaker_id else placed.segments
+        segments = self.segments_of(placed.speaker_id) if placed.speaker_id else placed.segments
+        return [segment for segment in segments if segment.segment_id not in placed.strangers]
 
-    def _place(self, placed: _Placed, undone_by: str | None) -> None:
-        entry = placed.entry
-        self._placed.append(placed)
-        if undone_by:
-            placed.state, placed.reason = "undone", f"undone by {undone_by}"
-            placed.segments = self._landing(entry, placed.edit)
+    def _place(self, placed: _Placed) -> None:
+        entry, last = placed.entry, self._last_said.get(_subject(placed), placed)
+        # Before any landing, or an old rejection could find a segment where its lifting does not.
+        is_final = entry.speaker or placed.edit.field == "speaker_id" or last is placed
+        if placed.state == "applied" and not is_final:
+            placed.state, placed.reason = "replaced", f"replaced by {last.entry.correction_id}"
+        if placed.state != "applied":
+            spans = entry.speaker_spans
+            own = [segment for span in spans for segment in self.timeline.exactly(span)]
+            placed.segments = list({s.segment_id: s for s in own}.values())
+            placed.segments = placed.segments or self._landing(entry, placed.edit)
             return
         problem = (
             self._on_speaker(placed, entry.speaker) if entry.speaker else self._on_span(placed)
@@ -82,9 +117,14 @@ class Placement:
         return self._reassign(placed) if placed.edit.field == "speaker_id" else None
 
     def _landing(self, entry: LogEntry, edit: Edit) -> list[Segment]:
-        same = self.timeline.by_id.get(entry.segment_id)
-        if same and span_of(same) == entry.span:
-            return [same]
+        if same := self.timeline.exactly(entry.span):
+            # Not by the whole id, which begins with the name that the audio was added under.
+            own = [
+                s
+                for s in same
+                if _id_in_recording(s.segment_id) == _id_in_recording(entry.segment_id)
+            ]
+            return own or same[:1]
         if edit.field in _TIED_TO_THE_WORDS:
             return self.timeline.with_same_words(entry.span)
         if (edit.field, edit.value) == ("rejected", YES):
@@ -95,14 +135,17 @@ class Placement:
         speaker_id = self._resolved(speaker)
         if speaker_id is None:
             return f"the timeline divides {speaker.speaker_id} among several speakers"
-        own, target = self.segments_of(speaker_id), placed.entry.target
-        is_merged_already = target is not None and self._resolved(target) == speaker_id
-        if not (is_merged_already or self.timeline.lie_in(own, placed.entry.speaker_spans)):
-            return f"the timeline joins {speaker.speaker_id} with another speaker"
+        own, meant = self.segments_of(speaker_id), self.timeline.inside(placed.entry.speaker_spans)
+        known = [segment for segment in own if segment.segment_id in meant]
+        if placed.edit.field == "speaker_name":  # a speaker has one name, in all their segments
+            if _length(known) < MIN_SPEAKER_SHARE * _length(own):
+                return f"the timeline joins {speaker.speaker_id} with another speaker"
+        else:
+            placed.strangers = {segment.segment_id for segment in own} - meant
         if placed.edit.field != "speaker_id":
             placed.speaker_id = speaker_id
             return None
-        placed.segments = own
+        placed.segments = known
         problem = self._reassign(placed)
         if not problem and placed.value and placed.value != speaker_id:
             self._merge(speaker_id, placed.value)
@@ -134,6 +177,19 @@ class Placement:
         return speaker_id
 
 
+def _id_in_recording(segment_id: str) -> str:
+    return segment_id.removeprefix(recording_of(segment_id) or "")
+
+
+def _subject(placed: _Placed) -> tuple[object, ...]:
+    entry = placed.entry
+    return placed.edit.field, _id_in_recording(entry.segment_id), entry.span, bool(entry.speaker)
+
+
+def _length(segments: Sequence[Segment]) -> int:
+    return sum(segment.duration_ms for segment in segments)
+
+
 def _rows(
     recording_id: str,
     placed: _Placed,
@@ -144,7 +200,7 @@ def _rows(
     for segment_id in [segment.segment_id for segment in segments] or [None]:
         state, reason = placed.state, placed.reason
         if state == "applied" and segment_id is None:
-            state, reason = "unplaced", "its speaker has no segment left"
+            state, reason = "unplaced", "its speaker has none of those segments left"
         elif state == "applied" and segment_id:
             winner = winners[segment_id, edit.field]
             if winner is not placed:

@@ -79,7 +79,7 @@ def compose_annotations(
                 **values,
                 recording_id=segment.recording_id,
                 segment_id=segment.segment_id,
-                flags=_flags(state, reviews, own),
+                flags=_flags(state, reviews, own, judged[state.segment_id]),
                 disputed_fields=tuple(field for field in OBSERVED_FIELDS if field not in trusted),
                 classes=_classes(labels),
                 confidence={field: label.confidence for field, label in labels.items()},
@@ -111,13 +111,18 @@ def _checked_fields(corrections: Corrections) -> tuple[str, ...]:
     return tuple(field for field in CHECKABLE_FIELDS if field in corrections and field != unheard)
 
 
-def _flags(state: SegmentState, reviews: Reviews, corrections: Corrections) -> tuple[Flag, ...]:
+def _flags(
+    state: SegmentState, reviews: Reviews, corrections: Corrections, by_models: Reviews
+) -> tuple[Flag, ...]:
+    sounds = reviews["background_sound"].label.classes
+    if sounds is None:  # a correction that names no class does not say that the music is gone
+        sounds = by_models["background_sound"].label.classes
     acoustics, confidence = state.prior.acoustics, state.transcript.text_confidence
     applies = {
         "disputed": any(row.verdict == "disputed" for row in reviews.values()),
         "overlap": state.segment.overlap_ratio * state.segment.duration_ms >= OVERLAP_FLAG_MS,
         "clipped": (acoustics.clipping_ratio or 0) >= CLIPPED_FLAG_RATIO,
-        "music": "music" in (reviews["background_sound"].label.classes or ()),
+        "music": "music" in (sounds or ()),
         "noisy": acoustics.snr_db is not None and acoustics.snr_db < NOISY_SNR_DB,
         "doubtful_text": (confidence is not None and confidence < DOUBTFUL_TEXT_CONFIDENCE)
         or not state.transcript.text.strip(),

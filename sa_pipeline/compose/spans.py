@@ -8,9 +8,11 @@ from sa_pipeline.schema.corrections import Span
 from sa_pipeline.schema.speech import Segment
 
 MIN_SHARED = 0.5
+MIN_LEAD = 0.1
+"""In intersection over union, of one speaker's fit to a span over another's."""
 MIN_SPEAKER_SHARE = 0.7
 MAX_EDGE_SHIFT_MS = 500
-"""For segments without word times: how far an edge may move and still hold the same words."""
+"""How far an edge may move and still hold the same words."""
 
 
 def span_of(segment: Segment) -> Span:
@@ -34,6 +36,9 @@ class Timeline:
             if shared_ms > 0 and not is_on_other_channel:
                 yield segment, shared_ms
 
+    def exactly(self, span: Span) -> list[Segment]:
+        return [segment for segment, _ in self.overlapping(span) if span_of(segment) == span]
+
     def touching(self, span: Span) -> list[Segment]:
         """Those that hold most of the span, or lie mostly in it."""
         return [
@@ -45,10 +50,17 @@ class Timeline:
     def within(self, span: Span) -> list[Segment]:
         """One speaker's segments that lie mostly in the span, if together they fill most of it."""
         inside = [(s, ms) for s, ms in self.overlapping(span) if ms > MIN_SHARED * s.duration_ms]
-        speaker_id, shared_ms = _main_speaker(inside)
-        if shared_ms < MIN_SHARED * span.duration_ms:
-            return []
-        return [segment for segment, _ in inside if segment.speaker_id == speaker_id]
+        fits = []
+        for speaker_id in dict.fromkeys(segment.speaker_id for segment, _ in inside):
+            own = {s.segment_id: ms for s, ms in inside if s.speaker_id == speaker_id}
+            segments, shared_ms = [self.by_id[key] for key in own], sum(own.values())
+            either_ms = span.duration_ms + sum(s.duration_ms for s in segments) - shared_ms
+            if shared_ms >= MIN_SHARED * span.duration_ms:
+                fits.append((shared_ms / either_ms, segments))
+        fits.sort(key=lambda fit: -fit[0])
+        # Where two people talk at once, the times alone may not say who was meant.
+        is_doubtful = len(fits) > 1 and fits[0][0] - fits[1][0] < MIN_LEAD
+        return fits[0][1] if fits and not is_doubtful else []
 
     def with_same_words(self, span: Span) -> list[Segment]:
         """The one segment that neither gained nor lost a word against the span, if there is one."""
@@ -56,9 +68,10 @@ class Timeline:
         if len(found) != 1:
             return []
         (segment,) = found
-        if not segment.words:
-            shifts = segment.start_time - span.start_time, segment.end_time - span.end_time
-            return found if max(map(abs, shifts)) <= MAX_EDGE_SHIFT_MS else []
+        inward = segment.start_time - span.start_time, span.end_time - segment.end_time
+        # Word times show that what was gained is silence, but not that what was lost is.
+        if max(inward if segment.words else map(abs, inward)) > MAX_EDGE_SHIFT_MS:
+            return []
         # Another voice talking over this segment takes no word from it.
         others = [
             other
@@ -78,12 +91,14 @@ class Timeline:
         speaker_id, shared_ms = _main_speaker(best)
         return speaker_id if shared_ms >= MIN_SPEAKER_SHARE * sum(ms for _, ms in best) else None
 
-    def lie_in(self, segments: Sequence[Segment], spans: Sequence[Span]) -> bool:
-        wanted = {segment.segment_id for segment in segments}
-        shared_ms = sum(
-            ms for span in spans for each, ms in self.overlapping(span) if each.segment_id in wanted
-        )
-        return shared_ms >= MIN_SPEAKER_SHARE * sum(segment.duration_ms for segment in segments)
+    def inside(self, spans: Sequence[Span]) -> set[str]:
+        """The ids of the segments that lie mostly in one speaker's spans."""
+        shared_ms: Counter[str] = Counter()
+        for span in spans:
+            shared_ms.update({segment.segment_id: ms for segment, ms in self.overlapping(span)})
+        return {
+            key for key, ms in shared_ms.items() if ms > MIN_SHARED * self.by_id[key].duration_ms
+        }
 
 
 def _main_speaker(shares: Iterable[tuple[Segment, int]]) -> tuple[str | None, int]:

@@ -7,17 +7,16 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, get_args
 
-from sa_pipeline.config.wording import class_words, classes_named, load_wording
+from sa_pipeline.config.prose import classes_named
+from sa_pipeline.config.wording import class_words, load_wording
 from sa_pipeline.errors import UsageError
 from sa_pipeline.frontend.text import simplified
 from sa_pipeline.schema.evaluation import ReviewOutcome
-from sa_pipeline.schema.fields import FIELDS, LabelLanguage, age_band
+from sa_pipeline.schema.fields import CLOSED_FIELDS, FIELDS, PROSE_FIELDS, LabelLanguage, age_band
 
-CLOSED_FIELDS = ("gender", "age")
 NO_CLASSES = "none"
 """The class of a list field that is empty."""
 
-_PROSE_FIELDS = (*CLOSED_FIELDS, "pitch", "speed")
 _UNKNOWN = {"", "null", "nan", "na", "unknown", "未知", "不详", "不确定", "无法判断"}
 _NOTHING = {"none", "no", "无", "没有"}
 _MAX_YEARS = 120
@@ -140,7 +139,7 @@ def _read(field: str, text: str) -> Answer:
     if field == "accent" and (code := _ORIGIN_CODE.fullmatch(text.lower())):
         # A country or province of birth does not say what can be heard.
         return Answer(text, "accented_english", is_bare_class=True) if code[1] else Answer(None)
-    if field in _PROSE_FIELDS:
+    if field in PROSE_FIELDS:
         named = classes_named(field, simplified(text))
         return Answer(text, named[0] if len(named) == 1 else None)
     opening = bare(re.split("[,;(，；（]", text)[0])

@@ -8,12 +8,11 @@ from statistics import fmean
 
 import numpy as np
 
-from sa_pipeline.evaluation.answers import CLOSED_FIELDS
 from sa_pipeline.evaluation.benchmark import UNKNOWN
 from sa_pipeline.evaluation.encoder import TextEncoder
 from sa_pipeline.evaluation.labels import closed_key
 from sa_pipeline.schema.evaluation import LabelScore
-from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.schema.fields import CLOSED_FIELDS, FIELDS
 
 CONFIDENT = 0.8
 CALIBRATION_BINS = 10

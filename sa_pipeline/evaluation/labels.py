@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from sa_pipeline.evaluation.answers import CLOSED_FIELDS, Answer, bare
+from sa_pipeline.evaluation.answers import Answer, bare
 from sa_pipeline.evaluation.benchmark import UNKNOWN, Item, Labelled
 from sa_pipeline.evaluation.encoder import TextEncoder
 from sa_pipeline.schema.evaluation import LabelCount, LabelScore, Variant
-from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.schema.fields import CLOSED_FIELDS, FIELDS
 from sa_pipeline.schema.speech import Turn
 
 _NO_ANSWER = Answer(None)

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
 
-from sa_pipeline.evaluation.answers import CLOSED_FIELDS
 from sa_pipeline.evaluation.benchmark import Item
 from sa_pipeline.evaluation.encoder import TextEncoder
 from sa_pipeline.evaluation.label_metrics import ENCODED_METRICS, field_metrics
 from sa_pipeline.schema.evaluation import ALL, LabelScore, Metric, TimelineError, Variant
+from sa_pipeline.schema.fields import CLOSED_FIELDS
 
 Slice = tuple[str, str]
 

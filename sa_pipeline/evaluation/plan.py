@@ -8,7 +8,6 @@ from typing import Any
 
 from sa_pipeline.config.profile import Profile
 from sa_pipeline.errors import UsageError
-from sa_pipeline.evaluation.answers import CLOSED_FIELDS
 from sa_pipeline.evaluation.benchmark import Benchmark
 from sa_pipeline.evaluation.encoder import TextEncoder
 from sa_pipeline.evaluation.folders import Segments, read_folder, read_predictions
@@ -17,10 +16,10 @@ from sa_pipeline.evaluation.storage import pinned_baseline
 from sa_pipeline.inputs.discovery import MEDIA_SUFFIXES, absolute, is_file
 from sa_pipeline.inputs.timelines import TIMELINE_SUFFIXES
 from sa_pipeline.models.runtime import Runtime, available_cores
-from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.pipeline.engine import NO_RECORDING, Engine
 from sa_pipeline.pipeline.stages import STAGES, digest
+from sa_pipeline.schema.fields import CLOSED_FIELDS
 from sa_pipeline.store.home import Home
-from sa_pipeline.store.registry import Registration
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,11 +95,10 @@ def _read_benchmark(home: Home, request: Request, profile: Profile) -> Benchmark
 
 
 def _own_system(engine: Engine, name: str) -> System:
-    blank = Registration(recording_id="", sha256="", outputs={"": ""})
     settings: dict[str, Any] = {}
     models: dict[str, str] = {}
     for stage in STAGES:
-        recipe = engine.recipe(stage, blank, None)
+        recipe = engine.recipe(stage, NO_RECORDING, None)
         models |= {f"{stage.name}: {model}": commit for model, commit in recipe.models.items()}
         settings |= {s: engine.adapters.settings[s].result_settings() for s in stage.sections}
     settings |= {"planning": engine.profile.planning.model_dump(), "seed": engine.profile.seed}

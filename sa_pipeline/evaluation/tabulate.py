@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sa_pipeline.evaluation.answers import CLOSED_FIELDS
+from sa_pipeline.schema.fields import CLOSED_FIELDS
 
 Document = dict[str, Any]
 

@@ -19,13 +19,14 @@ from sa_pipeline.pipeline.recompose import apply_corrections, apply_pending
 from sa_pipeline.pipeline.segments import pointer_holding, unknown_segment
 from sa_pipeline.schema.corrections import (
     CORRECTABLE_FIELDS,
+    GRADED_BY,
     WHOLE_SPEAKER_FIELDS,
     Correction,
     Edit,
     LogEntry,
     SpeakerReference,
 )
-from sa_pipeline.schema.fields import OBSERVED_FIELDS, LabelLanguage
+from sa_pipeline.schema.fields import OBSERVED_FIELDS, SPEAKER_FIELDS, LabelLanguage
 from sa_pipeline.schema.frames import from_frame
 from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.schema.speech import Segment, label_language_of
@@ -54,6 +55,8 @@ class _Subject:
     record: dict[str, Any]
     placement: Placement
     corrections: dict[str, Correction]
+    unsettled: set[str]
+    """Fields whose stored value is about to change, to one that only composing will tell."""
     language: LabelLanguage
     next_id: str
 
@@ -109,11 +112,7 @@ def confirm(home: Home, segment_id: str, fields: Iterable[str] = CONFIRMABLE_FIE
     pointer = pointer_holding(home, segment_id)
     with logs.log_lock(home, pointer.recording_id):
         subject = _subject(home, pointer, segment_id)
-        edits = tuple(
-            _upheld(subject, field)
-            for field in fields
-            if field in CONFIRMABLE_FIELDS and subject.value_of(field) is not None
-        )
+        edits = tuple(_upheld(subject, field) for field in fields if _can_confirm(subject, field))
         if not edits:
             raise UsageError("there is nothing to confirm: only a known label, text or speaker is")
         # Confirming the rest must not bury a correction, nor keep it from being undone.
@@ -201,16 +200,42 @@ def _subject(home: Home, pointer: Pointer, segment_id: str) -> _Subject:
     records = read_frame(home, recording_id, final).filter(segment_id=segment_id).to_dicts()
     if not records or segment_id not in placement.timeline.by_id:
         raise unknown_segment(segment_id)
+    corrections = applied_by_segment(placement.rows(recording_id))[segment_id]
     return _Subject(
         home,
         pointer,
         placement.timeline.by_id[segment_id],
         records[0],
         placement,
-        applied_by_segment(placement.rows(recording_id))[segment_id],
+        corrections,
+        _unsettled(home, pointer, segment_id, corrections),
         final.settings.get("label_language") or label_language_of(segments),
         logs.next_id(recording_id, log),
     )
+
+
+def _unsettled(
+    home: Home, pointer: Pointer, segment_id: str, corrections: dict[str, Correction]
+) -> set[str]:
+    stored = {}
+    if info := pointer.results.get(CORRECTIONS.name):
+        rows = read_frame(home, pointer.recording_id, info)
+        applied = rows.filter(segment_id=segment_id, state="applied")
+        stored = dict(applied.select("field", "correction_id").iter_rows())
+    changed = stored.keys() - corrections.keys()
+    changed |= {f for f, row in corrections.items() if stored.get(f) != row.correction_id}
+    if "speaker_id" in changed:
+        changed |= set(SPEAKER_FIELDS)
+    changed |= {graded for graded, basis in GRADED_BY.items() if basis in changed}
+    return changed - corrections.keys()
+
+
+def _can_confirm(subject: _Subject, field: str) -> bool:
+    row = subject.corrections.get(field)
+    if field == "speaker_id" and row and row.is_whole_speaker:
+        return False  # it would keep the merge alive past an undo
+    is_known = field in CONFIRMABLE_FIELDS and subject.value_of(field) is not None
+    return is_known and field not in subject.unsettled
 
 
 def _named_speaker(placement: Placement, typed: str) -> SpeakerReference:

@@ -77,7 +77,7 @@ def diff_of(home: Home, change: Change) -> Diff:
 
 
 def _compare(diff: Diff, was: Record, now: Record) -> None:
-    corrected = set(was["checked_fields"]) ^ set(now["checked_fields"])
+    corrected = now["checked_fields"]
     for name in EXPLAINED_FIELDS:
         if name in corrected or (corrected and name in COMPOSED_FIELDS):
             continue  # a person's doing, not the backfill's

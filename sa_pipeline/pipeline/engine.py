@@ -3,9 +3,9 @@
 import errno
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
 
@@ -18,7 +18,7 @@ from sa_pipeline.models.runtime import Runtime, available_cores
 from sa_pipeline.observe import Observation, observing
 from sa_pipeline.pipeline.adapters import Adapters
 from sa_pipeline.pipeline.stages import STAGES, Recipe, Stage, digest, recipe_for
-from sa_pipeline.store.changes import keep_earlier, kept_pointers
+from sa_pipeline.store.changes import keep_earlier
 from sa_pipeline.store.home import FULL_DISK, Home
 from sa_pipeline.store.pointer import (
     Failure,
@@ -27,7 +27,6 @@ from sa_pipeline.store.pointer import (
     move_pointer,
     publish,
     read_pointer,
-    result_path,
 )
 from sa_pipeline.store.registry import Registration, Registry
 from sa_pipeline.store.unfinished import mark_finished, mark_unfinished, read_mark
@@ -37,8 +36,8 @@ logger = logging.getLogger(__name__)
 FINAL_ASSET = STAGES[-1].name
 CORRECTED_STAGES = STAGES[-2:]
 """All that a correction changes."""
+NO_RECORDING = Registration(recording_id="", sha256="", outputs={"": ""})
 CLEARING_SECONDS = 30
-BUSY_SECONDS = 10
 SNDFILE_SYSTEM_ERROR = 2
 
 
@@ -84,8 +83,7 @@ class Engine:
     @cached_property
     def setup(self) -> str:
         """One name for all the models and settings, whatever the recording."""
-        nobody = Registration(recording_id="", sha256="", outputs={"": ""})
-        return digest([self.recipe(stage, nobody, None).fingerprint for stage in STAGES])[:12]
+        return digest([self.recipe(stage, NO_RECORDING, None).fingerprint for stage in STAGES])[:12]
 
     def recipe(
         self, stage: Stage, registration: Registration, upstream: Mapping[str, ResultInfo] | None
@@ -123,12 +121,12 @@ class Engine:
         from sa_pipeline.pipeline.work import Work
 
         recording_id = outcome.recording_id
-        registration = self._registration(recording_id)
+        registration = self.registration(recording_id)
         previous = read_pointer(self.home, recording_id)
         work = Work(self.home, self.profile, self.adapters, registration, previous, outcome.results)
         for stage in STAGES:
             try:
-                self._run_stage(stage, registration, outcome, partial(work.make, stage), run_id)
+                self.run_stage(stage, registration, outcome, partial(work.make, stage), run_id)
             except Exception as error:  # whatever goes wrong, it is this recording's alone
                 if not isinstance(error, PipelineError | OSError):
                     logger.exception("%s failed in %s", registration.path, stage.name)
@@ -156,45 +154,12 @@ class Engine:
         mark_unfinished(self.home, recording_id)
         move_pointer(self.home, pointer)
         # While the stages ran, the file may have been edited or have got another name.
-        registration = self._registration(recording_id)
+        registration = self.registration(recording_id)
         if FINAL_ASSET in outcome.results:
             write_outputs(self.home, registration)
         return pointer
 
-    def recompose(self, recording_id: str) -> Outcome:
-        """Redo only what corrections change, on the models' results as they stand."""
-        try:
-            with self.home.lock(recording_id).acquire(timeout=BUSY_SECONDS):
-                return self._recompose_locked(recording_id)
-        except Timeout:
-            raise PipelineError("a run is busy with the recording") from None
-
-    def _recompose_locked(self, recording_id: str) -> Outcome:
-        from sa_pipeline.pipeline.output import write_outputs
-        from sa_pipeline.pipeline.work import Work
-
-        previous = read_pointer(self.home, recording_id)
-        if not set(previous.outdated) <= {stage.name for stage in CORRECTED_STAGES}:
-            raise PipelineError("the recording's results come from two runs: run a backfill")
-        registration = self._registration(recording_id)
-        language = previous.results[FINAL_ASSET].settings.get("label_language")
-        as_labelled = registration.model_copy(
-            update={"hints": replace(registration.hints, label_language=language)}
-        )
-        outcome = Outcome(recording_id, dict(previous.results))
-        work = Work(self.home, self.profile, self.adapters, as_labelled, previous, outcome.results)
-        for stage in CORRECTED_STAGES:
-            self._run_stage(stage, as_labelled, outcome, partial(work.make, stage), None)
-        outcome.results = {stage.name: outcome.results[stage.name] for stage in STAGES}
-        pointer = previous.model_copy(update={"results": outcome.results})
-        mark_unfinished(self.home, recording_id)
-        move_pointer(self.home, pointer)
-        write_outputs(self.home, self._registration(recording_id))
-        mark_finished(self.home, recording_id)
-        _drop_drafts(self.home, [pointer, previous, *kept_pointers(self.home, recording_id)])
-        return outcome
-
-    def _registration(self, recording_id: str) -> Registration:
+    def registration(self, recording_id: str) -> Registration:
         registration = self.registry.get(recording_id)
         if registration.superseded_by:
             publish(self.home, Pointer(recording_id=recording_id))
@@ -202,7 +167,7 @@ class Engine:
             raise RecordingError(f"its file was edited, and is now {registration.superseded_by}")
         return registration
 
-    def _run_stage(
+    def run_stage(
         self,
         stage: Stage,
         registration: Registration,
@@ -286,14 +251,3 @@ def _differ_in_making(before: Pointer, after: Pointer) -> bool:
     return (was.version, was.settings) != (now.version, now.settings) or any(
         before.results.get(name) != after.results.get(name) for name in by_models
     )
-
-
-def _drop_drafts(home: Home, kept: Sequence[Pointer]) -> None:
-    """Each correction makes new annotations, and a day's review must not keep them all."""
-    recording_id = kept[0].recording_id
-    for stage in CORRECTED_STAGES:
-        infos = (pointer.results.get(stage.name) for pointer in kept)
-        needed = {result_path(home, recording_id, i.asset, i.fingerprint) for i in infos if i}
-        pattern = result_path(home, recording_id, stage.name, "*")
-        for path in set(pattern.parent.glob(pattern.name)) - needed:
-            path.unlink()

@@ -7,7 +7,7 @@ from pathlib import Path
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.errors import UsageError
 from sa_pipeline.pipeline.output import write_outputs
-from sa_pipeline.pipeline.recompose import apply_pending
+from sa_pipeline.pipeline.recompose import apply_pending, warn_of_unplaced
 from sa_pipeline.schema.tables import RECORDINGS
 from sa_pipeline.store.changes import Change, close_change
 from sa_pipeline.store.home import Home
@@ -41,6 +41,7 @@ def roll_back(home: Home, change: Change) -> int:
     change.delete()
     close_change(home)
     apply_pending(home)  # corrections made since the backfill stay
+    warn_of_unplaced(home)
     return restored
 
 

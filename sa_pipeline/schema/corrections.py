@@ -10,6 +10,8 @@ from sa_pipeline.schema.ids import SEGMENT_ID_PATTERN
 CHECKABLE_FIELDS = (*FIELDS, "text", "speaker_id")
 CORRECTABLE_FIELDS = (*CHECKABLE_FIELDS, "speaker_name", "rejected")
 WHOLE_SPEAKER_FIELDS = (*SPEAKER_FIELDS, "speaker_id", "speaker_name")
+GRADED_BY = {"pitch": "gender", "speed": "text"}
+"""Labels that must be graded again when another field changes."""
 YES, NO = "yes", "no"
 """The values of `rejected`."""
 

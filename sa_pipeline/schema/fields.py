@@ -102,6 +102,10 @@ _FIELDS = (
 FIELDS: dict[str, Field] = {field.name: field for field in _FIELDS}
 OBSERVED_FIELDS = tuple(field.name for field in _FIELDS if field.group != "meaning")
 COMPOSED_FIELDS = tuple(field.name for field in _FIELDS if field.group == "meaning")
+CLOSED_FIELDS = ("gender", "age")
+"""Their words say no more than their class."""
+PROSE_FIELDS = (*CLOSED_FIELDS, "pitch", "speed")
+"""Their class can be read from free words."""
 SPEAKER_FIELDS = tuple(field.name for field in _FIELDS if field.group == "speaker")
 
 # The first year of each age band after `child`.

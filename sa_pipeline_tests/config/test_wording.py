@@ -4,8 +4,9 @@ import pytest
 
 from sa_pipeline.config import wording
 from sa_pipeline.config.files import read_config
+from sa_pipeline.config.prose import classes_named
 from sa_pipeline.config.templates import fill
-from sa_pipeline.config.wording import class_words, classes_named, emotion_words
+from sa_pipeline.config.wording import class_words, emotion_words
 from sa_pipeline.errors import UsageError
 from sa_pipeline.schema.fields import FIELDS
 

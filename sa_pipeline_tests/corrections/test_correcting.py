@@ -9,7 +9,7 @@ import pytest
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.defs.instance import open_instance
 from sa_pipeline.errors import PipelineError, UsageError
-from sa_pipeline.pipeline import cleanup, corrections, engine
+from sa_pipeline.pipeline import cleanup, corrections, engine, recompose
 from sa_pipeline.pipeline.diff import diff_of
 from sa_pipeline.pipeline.output import final_records
 from sa_pipeline.pipeline.rollback import roll_back
@@ -127,6 +127,30 @@ def test_corrections_outlast_a_backfill_a_rollback_a_new_timeline_a_prune_and_a_
     assert talk.records[3]["text"] == "Goodbye." and set(talk.states) == {"applied"}
 
 
+def test_a_confirmation_never_pins_what_another_correction_has_outdated(talk):
+    corrections.confirm(talk.home, talk.segment(0))
+    talk.correct(0, "gender", "male")
+    talk.correct(2, "gender", "male")
+    corrections.confirm(talk.home, talk.segment(2))
+    sad = talk.correct(1, "emotion", "sad")
+    assert [record["classes"]["pitch"] for record in talk.records[::2]] == ["high", "high"]
+
+    corrections.undo(talk.home, sad.correction_id)
+    merge = talk.correct(1, "speaker_id", "spk_01", whole_speaker=True)
+    corrections.confirm(talk.home, talk.segment(1))
+    corrections.undo(talk.home, merge.correction_id)
+    assert (talk.records[1]["emotion"], talk.records[1]["speaker_id"]) == ("neutral", "spk_02")
+
+
+def test_a_moved_segment_takes_its_new_speakers_gender_and_a_wild_text_has_no_speed(talk):
+    talk.correct(1, "gender", "male")
+    talk.correct(0, "speaker_id", "spk_02")
+    talk.correct(3, "speaker_id", "guest")
+    talk.correct(2, "text", "word " * 40)
+    assert [record["gender"] for record in talk.records] == ["male", "male", "female", None]
+    assert talk.records[2]["speed"] is None
+
+
 def test_speakers_can_be_reassigned_and_merged(talk):
     talk.correct(0, "speaker_id", "guest")
     names = [record["speaker_name"] for record in talk.records]
@@ -141,7 +165,7 @@ def test_speakers_can_be_reassigned_and_merged(talk):
 def test_a_correction_runs_no_model_and_waits_for_no_run(talk, monkeypatch):
     failing = talk.home.saved_choice().changed(None, ["labeling.options.fail=1"])
     talk.home.save_choice(failing)
-    monkeypatch.setattr(engine, "BUSY_SECONDS", 0)
+    monkeypatch.setattr(recompose, "BUSY_SECONDS", 0)
     with talk.home.lock(talk.id):
         talk.correct(0, "emotion", "sad")
         assert corrections.apply_pending(talk.home) == [talk.id]

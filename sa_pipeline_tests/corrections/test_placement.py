@@ -86,6 +86,7 @@ def test_with_word_times_a_text_follows_its_words_and_not_the_silence():
     cut, following = timeline(("S", 5000, 8600), ("T", 8600, 12_000))
     lost = [replace(cut, words=words[:1]), replace(following, words=words[1:])]
     assert landed(log, lost) == {None: "Right."}
+    assert landed(log, [replace(lost[0], end_time=7100)]) == {None: "Right."}
 
 
 def test_a_correction_keeps_to_its_channel():
@@ -107,10 +108,28 @@ def test_speakers_are_known_by_where_they_spoke_and_not_by_their_numbers():
     assert named == {90: "Host", 10_090: "Host"}
 
 
-@pytest.mark.parametrize("speakers", ["AAAB", "ABCD"])
-def test_a_trait_is_not_spread_over_a_speaker_who_is_no_longer_the_same(speakers):
+@pytest.mark.parametrize(
+    ("speakers", "trait_at", "name_at"), [("AAAB", [0, 10_000], [None]), ("ABCD", [None], [None])]
+)
+def test_nothing_spreads_to_another_voice_that_a_new_timeline_joins(speakers, trait_at, name_at):
     new = [replace(old, speaker_id=name) for old, name in zip(OLD, speakers, strict=True)]
-    assert landed(logged((0, "gender", "male", "whole")), new) == {None: "male"}
+    log = logged((0, "gender", "male", "whole"), (0, "speaker_name", "Host", "whole"))
+    assert list(landed(log, new, "gender")) == trait_at
+    assert list(landed(log, new, "speaker_name")) == name_at
+
+
+def test_where_two_talk_at_once_a_correction_keeps_to_its_speaker_or_is_unplaced():
+    old = timeline(("A", 0, 4000), ("B", 200, 3900))
+    log = logged((1, "text", "B's"), segments=old)
+    renamed = [replace(each, segment_id=f"other{each.segment_id[4:]}") for each in old]
+    assert landed(log, renamed) == {200: "B's"}
+    assert landed(log, timeline(("A", 0, 4000), ("B", 200, 3910))) == {None: "B's"}
+    assert landed(log, timeline(("A", 0, 6000), ("B", 200, 3910))) == {200: "B's"}
+
+
+def test_a_lifted_rejection_does_not_come_back_on_a_longer_segment():
+    log = logged((1, "rejected", "yes"), (1, "rejected", "no"))
+    assert landed(log, timeline(("S", 0, 14_000))) == {None: "no"}
 
 
 def test_what_holds_for_a_speaker_follows_reassignments_and_merges():

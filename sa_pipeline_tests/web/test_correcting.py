@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sa_pipeline.pipeline import corrections, engine
+from sa_pipeline.pipeline import corrections, recompose
 from sa_pipeline.store.corrections import logged_keys
 from sa_pipeline.web import applier
 from sa_pipeline_tests.web.scene import ORIGIN, TALK, opened
@@ -12,7 +12,7 @@ SHOWN = ("text", "speaker_id", "gender", "age", "emotion", "paralinguistic", "is
 
 @pytest.fixture(autouse=True)
 def _impatient(monkeypatch):
-    monkeypatch.setattr(engine, "BUSY_SECONDS", 0)
+    monkeypatch.setattr(recompose, "BUSY_SECONDS", 0)
     monkeypatch.setattr(applier, "RETRY_SECONDS", 0.1)
 
 
@@ -81,6 +81,9 @@ def test_a_merge_joins_the_lanes_and_one_field_has_its_own_queue(page):
     assert 1 in page.turns(order="queue")
     newest, merge = page.get("corrections")["rows"]
     assert (newest["action"], merge["field"], merge["segments"]) == ("confirm", "speaker_id", 2)
+    page.settle()
+    assert confirm(page, 1, "text", "speaker_id", "gender")["fields"] == ["text", "gender"]
+    assert 1 not in page.turns(order="queue")
 
 
 def test_wrong_edits_are_refused_and_leave_no_trace(reading, built_home):

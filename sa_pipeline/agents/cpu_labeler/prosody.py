@@ -6,15 +6,16 @@ from math import hypot, log, log2
 from sa_pipeline.agents import scales
 from sa_pipeline.agents.cpu_labeler.answers import answer, chance_inside, details
 from sa_pipeline.agents.evidence import LabelRequest
+from sa_pipeline.agents.scales import (
+    MIN_SYLLABLES,
+    MIN_VOICED_RATIO,
+    PLAUSIBLE_SYLLABLES_PER_SECOND,
+)
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.priors import Statistics
 
-MIN_SYLLABLES = 3
-PLAUSIBLE_SYLLABLES_PER_SECOND = (0.7, 11.0)
-"""Outside it, the text is not what the clip holds."""
 MIN_RHYTHM_MS = 1500
 LONG_PAUSE_MS = 700
-MIN_VOICED_RATIO = 0.2
 
 # Standard errors. Those of a whole clip's statistics grow as the clip gets shorter.
 PITCH_ERROR_SEMITONES = 0.6
