@@ -23,6 +23,9 @@ from playwright.sync_api import sync_playwright
 
 import sa_pipeline
 from benchmarks import generated_home
+from sa_pipeline.defs.corrections import materialize_corrections
+from sa_pipeline.pipeline.corrections import correct, undo
+from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.store.home import Home
 from sa_pipeline.web.app import create_app
 
@@ -61,7 +64,8 @@ def report(name: str, action: Callable[[], object], repeats: int = REPEATS) -> N
 
 
 class Client:
-    def __init__(self, origin: str) -> None:
+    def __init__(self, home: Home, origin: str) -> None:
+        self.home = home
         self.origin = origin
         self._http = httpx2.Client(base_url=f"{origin}/api/", timeout=600, trust_env=False)
 
@@ -89,7 +93,7 @@ def serving(home: Home) -> Iterator[Client]:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            yield Client(f"http://127.0.0.1:{listener.getsockname()[1]}")
+            yield Client(home, f"http://127.0.0.1:{listener.getsockname()[1]}")
         finally:
             server.should_exit = True
             thread.join()
@@ -98,14 +102,11 @@ def serving(home: Home) -> Iterator[Client]:
 def corrections(client: Client, segment_id: str) -> None:
     path, made = f"segments/{segment_id}", []
 
-    def correct() -> None:
+    def correct_and_show() -> None:
         made.append(client.post(f"{path}/correct", field="emotion", value="sad")["correction_id"])
         client.get(path)
 
-    correct()
-    client.settle()  # Dagster is imported for the first
-    report("correct a label, and show it", correct, 1)
-    report("compose the annotations anew, behind", client.settle, 1)
+    report("correct a label, and show it", correct_and_show)
     for correction_id in made:
         client.post(f"corrections/{correction_id}/undo")
     waits = []
@@ -116,6 +117,16 @@ def corrections(client: Client, segment_id: str) -> None:
         time.sleep(0.1)
     middle, longest = statistics.median(waits), max(waits)
     print(f"a segment's labels meanwhile: median {middle:.0f}, longest {longest:.0f} ms wall")
+    composing(client.home, segment_id)
+
+
+def composing(home: Home, segment_id: str) -> None:
+    """What the worker does behind the page."""
+    recording_id = recording_of(segment_id) or ""
+    entry = correct(home, segment_id, "emotion", "happy")
+    materialize_corrections(home, recording_id)  # the first pays for the imports
+    undo(home, entry.correction_id)
+    report("compose the annotations anew", lambda: materialize_corrections(home, recording_id), 1)
 
 
 def in_browser(client: Client, routes: dict[str, str]) -> None:

@@ -152,7 +152,7 @@ class Api:
         """Reading the recording again shows the entry, and sets the worker going."""
         if not self.index.recording(recording_of(entry.segment_id) or ""):
             self.index.catch_up()  # it has left the home, or has come back under another name
-        return {"correction_id": entry.correction_id}
+        return {"correction_id": entry.correction_id, "fields": [e.field for e in entry.edits]}
 
     def _snapshot(self, recording_id: str) -> Snapshot:
         is_id = re.fullmatch(RECORDING_ID_PATTERN, recording_id)

@@ -61,6 +61,8 @@ class Applier:
                 self._current = None
                 if failure and not is_last_try:
                     self._due[recording_id] = time.monotonic() + RETRY_SECONDS
+                elif recording_id in self._due:  # a backfill may be waiting for its lock
+                    self._due[recording_id] = time.monotonic() + REST_SECONDS
 
     def _next(self) -> str | None:
         with self._changed:

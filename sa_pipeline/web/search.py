@@ -47,6 +47,8 @@ class Search(BaseModel, frozen=True, extra="forbid"):
     order: Literal["time", "doubt", "queue"] = "time"
     field: str | None = None
     """The one field that the queue is about."""
+    shuffled: bool = False
+    """The queue in a fixed random order, whose beginning is a fair sample."""
     offset: int = Field(0, ge=0, le=1 << 31)
     limit: int = Field(100, ge=0, le=500)
 
@@ -110,6 +112,8 @@ def _has(name: str, choice: str) -> pl.Expr:
 def page(rows: pl.DataFrame, search: Search) -> dict[str, Any]:
     """Only the keys are filtered and sorted; whole rows are taken for one page alone."""
     rank = doubt(search.field) if search.field else pl.col("doubt")
+    if search.shuffled:
+        rank = pl.col("segment_id").hash()
     found = (
         rows.lazy()
         .with_row_index()

@@ -19,7 +19,7 @@ from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
 from sa_pipeline.store.registry import Registration, Registry
 from sa_pipeline.store.results import read_frame
 from sa_pipeline.web.rows import NO_ANNOTATIONS, read_annotations
-from sa_pipeline.web.unapplied import with_unapplied
+from sa_pipeline.web.unapplied import IS_IN_FORCE, with_unapplied
 
 NO_CORRECTIONS = to_frame(CORRECTIONS, [])
 UNREADABLE = (PipelineError, OSError, ValidationError, pl.exceptions.PolarsError)
@@ -78,6 +78,19 @@ def _read_results(home: Home, snapshot: Snapshot) -> None:
         stored, now = snapshot.corrections, logged_corrections(home, recording_id)
         snapshot.annotations = with_unapplied(home, pointer, snapshot.annotations, stored, now)
         snapshot.corrections = now
+    if len(snapshot.corrections):
+        snapshot.annotations = _with_merges_checked(snapshot.annotations, snapshot.corrections)
+
+
+def _with_merges_checked(annotations: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:
+    """A merged segment's speaker cannot be confirmed, and must not keep it in the queue."""
+    merged = corrections.filter(IS_IN_FORCE, field="speaker_id", is_whole_speaker=True)
+    fields = pl.col("checked_fields")
+    return annotations.with_columns(
+        checked_fields=pl.when(pl.col("segment_id").is_in(merged["segment_id"].to_list()))
+        .then(fields.list.set_union(["speaker_id"]))
+        .otherwise(fields)
+    )
 
 
 def _state(

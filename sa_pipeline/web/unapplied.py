@@ -18,6 +18,7 @@ from sa_pipeline.store.pointer import Pointer
 from sa_pipeline.store.results import read_frame
 
 Row = dict[str, Any]
+IS_IN_FORCE = pl.col("state").is_in(["applied", "pending"])
 _KEY = ("segment_id", "field")
 
 
@@ -35,9 +36,7 @@ def with_unapplied(
     home: Home, pointer: Pointer, annotations: pl.DataFrame, stored: pl.DataFrame, now: pl.DataFrame
 ) -> pl.DataFrame:
     """`stored` holds the corrections that the annotations have, and `now` those of the log."""
-    stored, now = (
-        rows.filter(pl.col("state").is_in(["applied", "pending"])) for rows in (stored, now)
-    )
+    stored, now = stored.filter(IS_IN_FORCE), now.filter(IS_IN_FORCE)
     added = now.join(stored, on=[*_KEY, "correction_id"], how="anti", maintain_order="left")
     undone = stored.join(now, on=_KEY, how="anti")
     changes = [*_reverted(home, pointer, undone), *map(_made, added.to_dicts())]
@@ -60,8 +59,7 @@ def _naming_the_moved(rows: pl.DataFrame, before: pl.DataFrame, now: pl.DataFram
 
 
 def _made(row: Row) -> _Change:
-    is_merge = row["field"] == "speaker_id" and row["is_whole_speaker"]
-    is_checked = row["field"] in CHECKABLE_FIELDS and not is_merge
+    is_checked = row["field"] in CHECKABLE_FIELDS
     confidence = None if row["value"] is None else 1.0
     return _Change(
         row["segment_id"], row["field"], row["value"], row["classes"], confidence, is_checked

@@ -43,6 +43,7 @@ def test_edits_and_undos_show_at_once_as_they_later_land(page, own_home):
             page.correct(1, "text", "改过的文本。"),
             page.correct(1, "age", "teen", whole_speaker=True),
             page.correct(2, "speaker_id", page.segment(2)["new_speaker_id"]),
+            page.correct(2, "gender", "male"),
             page.correct(3, "rejected", "yes"),
             page.correct(4, "emotion", "unknown"),
             confirm(page, 4, "text", "speaker_id", "gender"),

@@ -88,6 +88,15 @@ def test_each_bar_of_the_distributions_counts_what_its_filter_finds(reading):
     assert reading.get("distributions", text="nobody says this")["speakers"] == []
 
 
+def test_the_shuffled_queue_is_the_same_segments_in_a_fixed_order_of_its_own(reading):
+    orders = [{}, {"order": "queue"}, *[{"order": "queue", "shuffled": "yes"}] * 2]
+    timed, doubted, shuffled, again = (
+        [row["segment_id"] for row in reading.rows(**order)] for order in orders
+    )
+    assert sorted(shuffled) == timed
+    assert shuffled == again and shuffled not in (timed, doubted)
+
+
 def test_a_label_is_explained(reading):
     lineage = reading.get(f"segments/{reading.talk[1]}/explain/emotion")
     assert (lineage["value"], lineage["rounds"][0]["basis"]) == ("happy", "from the script")

@@ -17,9 +17,10 @@ export function inTurn(action) {
   return chain;
 }
 
-/** `verb` is "correct" or "confirm". */
-export async function save(segmentId, verb, body, message) {
-  const { correction_id: id } = await post(["segments", segmentId, verb], body);
+/** `verb` is "correct" or "confirm". `describe(fields)` words what the server took. */
+export async function save(segmentId, verb, body, describe) {
+  const { correction_id: id, fields } = await post(["segments", segmentId, verb], body);
+  const message = describe(fields);
   made.push({ id, segmentId, message });
   notify(message, { action: el("button", { onclick: undoLast }, t("undo"), kbd("Z")) });
   edits.dispatchEvent(new Event("saved"));

@@ -17,7 +17,8 @@ export function duration(seconds) {
   return t(`unit.${unit}`, { value: (seconds / size).toFixed(1) });
 }
 
-export const percent = (share) => `${Math.round(share * 100)}%`;
+export const percent = (share) =>
+  share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
 
 export function moment(iso) {
   return new Date(iso).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });

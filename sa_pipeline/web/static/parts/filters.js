@@ -4,7 +4,7 @@ import { el, fill, select } from "../core/dom.js";
 import { className, fieldName, languageName, t, vocabulary } from "../core/words.js";
 
 const TYPING_REST_MS = 250;
-const NOT_FILTERS = ["order", "field"];
+const NOT_FILTERS = ["order", "field", "shuffled"];
 
 export const filtersOf = (query) =>
   Object.fromEntries(Object.entries(query).filter(([key]) => !NOT_FILTERS.includes(key)));

@@ -154,14 +154,15 @@ export class Inspector {
   async correct(field, value, words, isWholeSpeaker, changed = field) {
     const body = { field, value, whole_speaker: isWholeSpeaker };
     const key = isWholeSpeaker && field !== "speaker_name" ? "saved.whole_speaker" : "saved.one";
-    await this.#save("correct", body, t(key, { field: fieldName(field), value: words }));
+    await this.#save("correct", body, () => t(key, { field: fieldName(field), value: words }));
     await this.onEdit(changed);
   }
 
   async confirm(fields, changed = fields[0]) {
     const seen = Object.fromEntries(fields.map((field) => [field, this.segment.words[field]]));
-    const names = { field: fieldName(fields[0] ?? "text"), n: fields.length };
-    if (fields.length) await this.#save("confirm", { seen }, t("saved.confirmed", names));
+    const describe = (taken) =>
+      t("saved.confirmed", { field: fieldName(taken[0]), n: taken.length });
+    if (fields.length) await this.#save("confirm", { seen }, describe);
     await this.onEdit(changed);
   }
 
@@ -185,13 +186,13 @@ export class Inspector {
   async #toggleRejected() {
     const wasRejected = this.segment.flags.includes("rejected");
     const body = { field: "rejected", value: wasRejected ? "no" : "yes" };
-    await this.#save("correct", body, t(wasRejected ? "saved.restored" : "saved.rejected"));
+    await this.#save("correct", body, () => t(wasRejected ? "saved.restored" : "saved.rejected"));
     await this.onEdit(wasRejected ? "rejected" : null);
   }
 
-  async #save(verb, body, message) {
+  async #save(verb, body, describe) {
     try {
-      await save(this.segment.segment_id, verb, body, message);
+      await save(this.segment.segment_id, verb, body, describe);
     } catch (error) {
       if (error.status === 409) error.message = t("saved.conflict");
       if (error.status === 409 && (await this.#load())) this.#draw();

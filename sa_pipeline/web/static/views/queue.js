@@ -30,6 +30,7 @@ const LOOKED_BACK = 200;
 export function queueView({ query, setQuery, signal }) {
   let current = null;
   let upcoming = [];
+  let left = 0;
   /** The rows that were left behind, in order, whether skipped or dealt with. */
   let passed = [];
   const finished = new Set();
@@ -42,7 +43,14 @@ export function queueView({ query, setQuery, signal }) {
   const chooser = select(t("queue.field"), fields, query.field ?? "", (field) =>
     filters.set({ ...filters.query, field }),
   );
-  const filters = new Filters(query, signal, restart, chooser, summary);
+  const orders = [
+    ["", t("order.doubt")],
+    ["yes", t("order.shuffled")],
+  ];
+  const order = select(t("order"), orders, query.shuffled ? "yes" : "", (shuffled) =>
+    filters.set({ ...filters.query, shuffled }),
+  );
+  const filters = new Filters(query, signal, restart, chooser, order, summary);
   const skipped = () => passed.filter((row) => !finished.has(row.segment_id)).length;
   const fieldOf = (row) => inspector.onlyField ?? mostDoubtfulField(row);
 
@@ -58,7 +66,8 @@ export function queueView({ query, setQuery, signal }) {
     if (!answer) return;
     const seen = new Set([...passed, current].map((row) => row?.segment_id));
     upcoming = answer.rows.filter((row) => !seen.has(row.segment_id));
-    const counts = { n: answer.total, done: finished.size };
+    left = answer.total;
+    const counts = { n: left, done: finished.size };
     fill(summary, t("queue.left", counts), finished.size > 0 && t("queue.done", counts));
     if (current) drawSide();
     else await show(upcoming.shift());
@@ -90,19 +99,19 @@ export function queueView({ query, setQuery, signal }) {
   }
 
   function ending() {
-    if (!skipped())
+    if (!left)
       return emptyState(
         t("queue.empty"),
         t(filters.isEmpty ? "queue.empty_advice" : "no_match_advice"),
       );
-    const state = emptyState(t("queue.end"), t("queue.end_advice", { n: skipped() }));
+    const state = emptyState(t("queue.end"), t("queue.end_advice", { n: left }));
     state.append(el("button.primary", { onclick: () => restart(filters.query) }, t("queue.again")));
     return state;
   }
 
   async function step(by) {
     if (by < 0) return passed.length && goTo(passed.at(-1));
-    if (!current) return skipped() && restart(filters.query);
+    if (!current) return left && restart(filters.query);
     passed.push(current);
     if (upcoming.length) await show(upcoming.shift());
     else letGo();

@@ -125,8 +125,10 @@ function notes({ state, reason, warning, unplaced, segments, recording_id: recor
 }
 
 function nothing({ state, reason }) {
-  if (state === "failed")
-    return emptyState(t("recording.no_results"), reason, "sa-pipeline backfill");
+  if (state === "failed") {
+    const advice = [reason, el("br"), el("br"), t("recording.retry")];
+    return emptyState(t("recording.no_results"), advice, "sa-pipeline backfill");
+  }
   if (state !== "pending") return emptyState(t("recording.silent"), t("recording.silent_advice"));
   return emptyState(t("recording.waiting"), t("recording.waiting_advice"), "sa-pipeline backfill");
 }
