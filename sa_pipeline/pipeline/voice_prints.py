@@ -1,5 +1,6 @@
 """The prints of a recording's speakers, cached in its folder. No fingerprint depends on them."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +10,6 @@ import numpy as np
 from soundfile import LibsndfileError
 
 from sa_pipeline.audio.clips import Audio
-from sa_pipeline.errors import RecordingError
 from sa_pipeline.files import replacing
 from sa_pipeline.frontend import speaker_prints
 from sa_pipeline.frontend.clips import on_channel
@@ -22,6 +22,8 @@ from sa_pipeline.store.pointer import Pointer, read_pointer
 from sa_pipeline.store.results import read_frame
 from sa_pipeline.store.voices import prints_path
 
+logger = logging.getLogger(__name__)
+
 Prints = dict[str, SpeakerPrint | None]
 
 
@@ -33,9 +35,8 @@ def prints_of(engine: Engine, recording_id: str) -> Prints:
         except (OSError, LibsndfileError) as error:
             # No lock is held, since a run may keep it for hours: so the results can move.
             if read_pointer(engine.home, recording_id) == pointer:
-                raise RecordingError(
-                    f"cannot take the voice prints of {recording_id}: {error}"
-                ) from error
+                logger.warning("the speakers of %s stay unmatched: %s", recording_id, error)
+                break
     return {}
 
 
