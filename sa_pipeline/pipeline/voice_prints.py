@@ -25,22 +25,25 @@ from sa_pipeline.store.voices import prints_path
 logger = logging.getLogger(__name__)
 
 Prints = dict[str, SpeakerPrint | None]
+Excerpts = dict[str, list[Excerpt]]
 
 
 def prints_of(engine: Engine, recording_id: str) -> Prints:
     """By speaker in the current annotations. None for one with no speech left to hear."""
     while ANNOTATIONS.name in (pointer := read_pointer(engine.home, recording_id)).results:
+        excerpts: Excerpts = {}
         try:
-            return _prints(engine, pointer)
+            excerpts = _excerpts(engine, pointer)
+            return _prints(engine, pointer, excerpts)
         except (OSError, LibsndfileError) as error:
             # No lock is held, since a run may keep it for hours: so the results can move.
             if read_pointer(engine.home, recording_id) == pointer:
                 logger.warning("the speakers of %s stay unmatched: %s", recording_id, error)
-                break
+                return dict.fromkeys(excerpts)
     return {}
 
 
-def _prints(engine: Engine, pointer: Pointer) -> Prints:
+def _prints(engine: Engine, pointer: Pointer, excerpts: Excerpts) -> Prints:
     adapters, path = engine.adapters, prints_path(engine.home, pointer.recording_id)
     recipe = [
         speaker_prints.VERSION,
@@ -48,7 +51,6 @@ def _prints(engine: Engine, pointer: Pointer) -> Prints:
         adapters.settings["embedding"].result_settings(),
         pointer.results[ENHANCED_AUDIO.name].content_hash,
     ]
-    excerpts = _excerpts(engine, pointer)
     keys = {speaker: digest([recipe, own]) for speaker, own in excerpts.items() if own}
     cached = _read_cache(path)
     prints = {
@@ -62,7 +64,7 @@ def _prints(engine: Engine, pointer: Pointer) -> Prints:
     return {speaker: prints[keys[speaker]] if own else None for speaker, own in excerpts.items()}
 
 
-def _excerpts(engine: Engine, pointer: Pointer) -> dict[str, list[Excerpt]]:
+def _excerpts(engine: Engine, pointer: Pointer) -> Excerpts:
     stored = read_frame(engine.home, pointer.recording_id, pointer.results[ANNOTATIONS.name])
     frame = to_current_layout(ANNOTATIONS, stored)
     columns = ("speaker_id", "text", "flags", "start_time", "end_time", "channel")
