@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +16,8 @@ from rich.progress import track
 
 from sa_pipeline.audio.clips import Samples
 from sa_pipeline.files import replacing
-from sa_pipeline.models import heads, whisper_encoder, windows
-from sa_pipeline.models.windows import Features, Window
-from training import augment, mixtures, synthetic
+from sa_pipeline.models import heads, whisper_encoder, whisper_layers
+from sa_pipeline.models.windows import BLOCK_SAMPLES, Features, Window
 from training.corpus import Row
 from training.mixtures import Truth
 
@@ -78,20 +78,26 @@ def seeded(copy: str | int, row: Row) -> np.random.Generator:
 
 class Extractor:
     def __init__(self, cache: Path, device: str) -> None:
-        modules = (whisper_encoder, windows, augment, mixtures, synthetic)
-        recipe = [heads.ENCODER, heads.ENCODER_DEPTH, *map(inspect.getsource, modules)]
-        self.folder = cache / hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]
+        self._cache = cache
         self._encoder = heads.load_encoder(device)
 
     def hear(
-        self, rows: Sequence[Row], copy: str | int = "plain", change: Change = as_it_is
+        self,
+        rows: Sequence[Row],
+        copy: str | int = "plain",
+        change: Change = as_it_is,
+        made_by: Sequence[ModuleType] = (),
     ) -> list[Heard]:
-        """`copy` names and seeds the change."""
+        """`copy` names and seeds the change, and an edit to one of `made_by` has it made anew."""
+        modules = (whisper_encoder, whisper_layers, *made_by)
+        code = [*map(inspect.getsource, modules), inspect.getsource(Window)]
+        recipe = [heads.ENCODER, heads.ENCODER_DEPTH, BLOCK_SAMPLES, *code]
+        folder = self._cache / f"{copy}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}"
         progress = track(rows, f"Listening to copy {copy}", console=Console(stderr=True))
-        return [self._hear(row, copy, change) for row in progress]
+        return [self._hear(row, folder, copy, change) for row in progress]
 
-    def _hear(self, row: Row, copy: str | int, change: Change) -> Heard:
-        path = self.folder / str(copy) / f"{row.name}.pickle"
+    def _hear(self, row: Row, folder: Path, copy: str | int, change: Change) -> Heard:
+        path = folder / f"{row.name}.pickle"
         if not path.exists():
             samples, truth = change(row, seeded(copy, row))
             found = self._encoder.windows(samples)

@@ -14,7 +14,7 @@ from sa_pipeline.models import heads
 from sa_pipeline.models.hub import cache_dir
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.windows import Head
-from training import linear, report, sound_tasks, tasks
+from training import augment, linear, mixtures, passing, report, sound_tasks, synthetic, tasks
 from training.augment import Augmenter, as_mp3
 from training.corpus import Row, read_rows
 from training.features import Change, Examples, Extractor
@@ -25,7 +25,9 @@ def fit_voice_heads(rows: Sequence[Row], extractor: Extractor) -> heads.Weights:
     """Also prints how the clips, as they are, fare when held out."""
     augmenter = Augmenter(rows)
     rows = [row for row in rows if row.kind != "rir"]
-    changed = extractor.hear(rows, 1, lambda row, seed: (augmenter(row.samples(), seed), Truth()))
+    changed = extractor.hear(
+        rows, 1, lambda row, seed: (augmenter(row.samples(), seed), Truth()), [augment]
+    )
     examples = Examples.of(extractor.hear(rows)) + Examples.of(changed, is_plain=False)
     examples = examples.where(examples.seconds >= min(heads.MIN_SECONDS.values()))
 
@@ -47,15 +49,22 @@ def fit_voice_heads(rows: Sequence[Row], extractor: Extractor) -> heads.Weights:
 
 def fit_sound_heads(rows: Sequence[Row], extractor: Extractor) -> dict[str, Head]:
     """Also prints what the thresholds in `sound_heads` are chosen from."""
-    mixer = Mixer(rows)
+    mixer, made_by = Mixer(rows), [augment, mixtures, synthetic]
     # CREMA-D is most of the speech, and all of it from one room.
     crema = [row for row in rows if row.dataset == "crema-d"]
     rest = [row for row in rows if row.kind == "speech" and row.dataset != "crema-d"]
-    clips = extractor.hear(rest + crema[::9] + crema[4::9], "scene", mixer.scene)
-    clips += extractor.hear(rest[::2] + crema[1::14], "spliced", partial(mixer.scene, splices=True))
+    clips = extractor.hear(rest + crema[::9] + crema[4::9], "scene", mixer.scene, made_by)
+    with_splices = partial(mixer.scene, splices=True)
+    clips += extractor.hear(rest[::2] + crema[1::14], "spliced", with_splices, made_by)
     clips = [clip for clip in clips if clip.windows]
     fits = {name: linear.fit(make_task(clips)) for name, make_task in sound_tasks.TASKS.items()}
     print(*sound_tasks.threshold_lines(clips, fits), sep="\n")
+
+    with_passing = partial(passing.scene, mixer)
+    more = extractor.hear(rest[1::2] + crema[2::16], "passing", with_passing, [*made_by, passing])
+    clips += [clip for clip in more if clip.windows]
+    fits["background"] = linear.fit(sound_tasks.background_task(clips))
+    print(sound_tasks.background_line(clips, fits["background"]))
     return {name: fit.head for name, fit in fits.items()}
 
 
@@ -72,7 +81,7 @@ def score_heads(corpus: Path, extractor: Extractor, weights: heads.Weights) -> N
         "as MP3": lambda row, _: (as_mp3(row.samples()), Truth()),
     }
     for name, change in changes.items():
-        after = Examples.of(extractor.hear(some, name, change))
+        after = Examples.of(extractor.hear(some, name, change, [augment]))
         print(report.unchanged_line(weights, name, before, after))
 
 

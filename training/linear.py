@@ -30,6 +30,10 @@ class Task:
     """The price of a direction in which sources differ by more than their labels explain."""
     source_trust: float = 0.0
     """How much a difference between sources counts as evidence, against one within a source."""
+    stranger_weight: float = 1.0
+    """How much a clip counts in calibration with its source held out, against with its speaker."""
+    is_doubting: bool = False
+    """Whether to allow for confident mistakes, as wrong labels and strange sources cause."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def fit(task: Task) -> Fit:
     slope, intercept = classifier.coef_.T / spread, classifier.intercept_
     if len(classifier.classes_) == 2:
         slope, intercept = slope * [-0.5, 0.5], intercept * [-0.5, 0.5]
-    sharpness = _sharpness(task, [x @ slope + intercept for x in (by_speaker, by_source)])
+    sharpness, doubt = _calibration(task, *(x @ slope + intercept for x in (by_speaker, by_source)))
     slope, intercept = slope * sharpness, intercept * sharpness
 
     weight, bias = _projection(task, np.ones(len(task.labels), bool))
@@ -61,8 +65,9 @@ def fit(task: Task) -> Fit:
         tuple(classifier.classes_.tolist()),
         (weight @ slope).astype(np.float32),
         (bias @ slope + intercept).astype(np.float32),
+        doubt,
     )
-    on_scores = Head(head.classes, slope, intercept)
+    on_scores = Head(head.classes, slope, intercept, doubt)
     return Fit(head, on_scores.probabilities(by_speaker), on_scores.probabilities(by_source))
 
 
@@ -108,24 +113,29 @@ def _projection(task: Task, keep: Mask) -> tuple[Features, Features]:
     return weight, shares @ (target_means - feature_means @ weight)
 
 
-def _sharpness(task: Task, trials: list[Features]) -> float:
-    """The factor on the logits, 1 at most, that suits all the held-out trials together.
+def _calibration(task: Task, by_speaker: Features, by_source: Features) -> tuple[float, Features]:
+    """The factor on the logits, and the doubt, that suit all the held-out trials together.
 
     Unseen speakers alone would flatter the head. Unseen sources alone would wrong it, since with
     so few sources each one left out takes much of the variety with it.
     """
-    logits = np.concatenate(trials)
+    logits = np.concatenate([by_speaker, by_source])
     heard = ~np.isnan(logits[:, 0])
-    truth = np.tile(np.unique(task.labels, return_inverse=True)[1], len(trials))[heard]
-    weights = np.tile(task.weights, len(trials))[heard]
+    truth = np.tile(np.unique(task.labels, return_inverse=True)[1], 2)[heard]
+    weights = np.concatenate([task.weights, task.stranger_weight * task.weights])[heard]
     # Leaving sources out must not change how common each class is.
     weights /= (np.bincount(truth, weights) / _class_weights(task))[truth]
+    shares = _class_weights(task) / task.weights.sum()
 
-    def loss(factor: float) -> float:
-        log_probabilities = special.log_softmax(factor * logits[heard], axis=1)
-        return -weights @ log_probabilities[np.arange(len(truth)), truth]
+    def loss(settings: NDArray[np.floating]) -> float:
+        factor, doubt = settings
+        heard_as = special.softmax(factor * logits[heard], axis=1)[np.arange(len(truth)), truth]
+        return -weights @ np.log((1 - doubt) * heard_as + doubt * shares[truth] + 1e-12)
 
-    return float(optimize.minimize_scalar(loss, bounds=(0.1, 1), method="bounded").x)
+    bounds = [(0.1, 2), (0, 0.5)] if task.is_doubting else [(0.1, 1), (0, 0)]
+    start = np.mean(bounds, axis=1)
+    factor, doubt = optimize.minimize(loss, start, method="Nelder-Mead", bounds=bounds).x
+    return float(factor), (doubt * shares).astype(np.float32)
 
 
 def _class_weights(task: Task) -> NDArray[np.floating]:

@@ -75,16 +75,16 @@ class Mixer:
         # A slightly different voice: small enough to leave its gender and age as they were.
         samples = _at_speed(samples, 0.04, random)
         if splices:
-            name = self._draw(_SPLICE_SHARES, fold, random)
+            name = self.draw(_SPLICE_SHARES, fold, random)
             sound = self._to_splice(name, samples, fold, random)
             samples, truth = splice(samples, sound, name, random.uniform(-9, 6), random)
         if random.random() < (0.25 if splices else 0.42):
             name, response = self._room(fold, random)
             samples, truth = synthetic.reverberate(samples, response), replace(truth, room=name)
         if random.random() < (0.3 if splices else 0.62):
-            name = self._draw(_BACKGROUND_SHARES, fold, random)
+            name = self.draw(_BACKGROUND_SHARES, fold, random)
             snr_db = random.uniform(8 if splices else 2, 20)
-            background = self._background(name, len(samples), fold, random)
+            background = self.background(name, len(samples), fold, random)
             samples = augment.mix(samples, background, snr_db)
             truth = replace(truth, background=name, snr_db=snr_db)
         elif random.random() < 0.4:
@@ -92,7 +92,7 @@ class Mixer:
             samples = augment.mix(samples, hiss, random.uniform(32, 50))
         return augment.through_channel(samples, random), truth
 
-    def _draw(self, shares: dict[str, float], fold: int, random: Generator) -> str:
+    def draw(self, shares: dict[str, float], fold: int, random: Generator) -> str:
         made = (*_SYNTHETIC, "babble", "bursts")
         names = [name for name in shares if name in made or self._sounds[name, fold]]
         odds = np.array([shares[name] for name in names])
@@ -112,7 +112,7 @@ class Mixer:
             sound = augment.through_telephone(sound / np.abs(sound).max())
         return augment.through_microphone(sound, random)
 
-    def _background(self, name: str, length: int, fold: int, random: Generator) -> Samples:
+    def background(self, name: str, length: int, fold: int, random: Generator) -> Samples:
         if name == "babble":
             voices = [self._recorded("speech", fold, random) for _ in range(random.integers(3, 7))]
             sound = np.sum([looped(each / each.std(), length, random) for each in voices], axis=0)

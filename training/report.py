@@ -22,6 +22,9 @@ def accuracy_table(
     truth, sources = examples.column(field), examples.column("source")
     confidence = probabilities.max(axis=1)
     answers = np.where(confidence > 0, np.array(classes)[probabilities.argmax(axis=1)], "")
+    if field != "emotion":
+        # Emotion's targets are set before abstaining; for the others a null is a miss.
+        answers[confidence < MIN_CONFIDENCE[field]] = ""
     right = answers == truth
     groups = {source: sources == source for source in np.unique(sources)}
     if (strangers := np.isin(sources, NEVER_TRAINED_ON)).any():
@@ -50,7 +53,7 @@ def threshold_line(classes: Sequence[str], truth: NDArray[np.str_], probabilitie
     """What `MIN_CONFIDENCE` is chosen from."""
     right = np.array(classes)[probabilities.argmax(axis=1)] == truth
     steps = []
-    for threshold in (0.35, 0.4, 0.5, 0.6, 0.7, 0.8):
+    for threshold in (0.28, 0.35, 0.45, 0.5, 0.6, 0.7, 0.8):
         answered = probabilities.max(axis=1) >= threshold
         steps.append(f"{threshold}: {_percent(answered)}, {_percent(right[answered])}")
     return f"Answered, and right of those, at {'; '.join(steps)}\n"

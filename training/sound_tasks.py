@@ -1,6 +1,7 @@
 """What the heads for vocal events, background sounds and the room learn from."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +15,23 @@ from training.mixtures import KIND_OF, fold_of
 VOCAL_CLASS = {"cough": "cough", "sneeze": "sneeze", "baby_cry": "cry", "speech": "speech"}
 """Any other spliced sound is `other`."""
 _LOUD_STEP = 160
+_STEPS = (0.5, 0.6, 0.7, 0.75, 0.8, 0.9)
 
 
 def background_task(clips: Sequence[Heard]) -> Task:
     labels = np.array(["background" if clip.truth.background else "quiet" for clip in clips])
-    return _scene_task(clips, labels, shrinkage=2.5)
+    # A faint background is hardly there: asking as much of it as of a loud one blurs the head.
+    loudness = np.interp([min(clip.truth.snr_db, 24) for clip in clips], (10, 24), (1, 0))
+    return replace(_scene_task(clips, labels, shrinkage=2), targets=loudness[:, None])
+
+
+def background_line(clips: Sequence[Heard], fit: Fit) -> str:
+    """What `NOTICED_FROM` is chosen from."""
+    scores = fit.unseen_speakers[:, fit.head.classes.index("background")]
+    near_10_db = scores[[7 < clip.truth.snr_db < 13 for clip in clips]]
+    plain = scores[[not (clip.truth.background or clip.truth.room) for clip in clips]]
+    steps = (f"{at}: {np.mean(near_10_db >= at):.1%}, {np.mean(plain >= at):.1%}" for at in _STEPS)
+    return f"Background noticed near 10 dB, and claimed on plain speech, at {'; '.join(steps)}"
 
 
 def kind_task(clips: Sequence[Heard]) -> Task:
@@ -41,7 +54,6 @@ def vocal_task(clips: Sequence[Heard]) -> Task:
 
 
 TASKS: dict[str, Callable[[Sequence[Heard]], Task]] = {
-    "background": background_task,
     "kind": kind_task,
     "room": room_task,
     "vocal": vocal_task,
@@ -52,7 +64,6 @@ def threshold_lines(clips: Sequence[Heard], fits: Mapping[str, Fit]) -> Iterator
     """For each class and threshold, the clips on which it would be claimed when held out."""
     backgrounds = np.array([KIND_OF.get(clip.truth.background, "quiet") for clip in clips])
     truths = {
-        "background": np.where(backgrounds == "quiet", "quiet", "background"),
         "kind": backgrounds,
         "room": np.array([clip.truth.room or "dry_room" for clip in clips]),
         "vocal": np.array([_vocal_class(clip) for clip in clips]),
@@ -64,7 +75,7 @@ def threshold_lines(clips: Sequence[Heard], fits: Mapping[str, Fit]) -> Iterator
             scores = np.array([smoothed(part).max(axis=0) for part in np.split(scores, ends[:-1])])
         for column, label in enumerate(classes):
             is_true = truths[name] == label
-            claims = {step: scores[:, column] >= step for step in (0.5, 0.6, 0.7, 0.8, 0.9)}
+            claims = {step: scores[:, column] >= step for step in _STEPS}
             steps = (f"{at}: {is_true[said].sum()}/{said.sum()}" for at, said in claims.items())
             yield f"{name}.{label}, of {is_true.sum()}. Right/claimed at {'; '.join(steps)}"
 

@@ -15,9 +15,9 @@ from training.mixtures import fold_of
 AGE_SHARES = {
     "child": 0.1,
     "teen": 0.13,
-    "young_adult": 0.32,
+    "young_adult": 0.3,
     "middle_aged": 0.25,
-    "elderly": 0.2,
+    "elderly": 0.22,
 }
 EMOTION_SHARES = {"neutral": 0.3} | dict.fromkeys(
     ("angry", "disgusted", "fearful", "happy", "sad"), 0.14
@@ -58,8 +58,9 @@ def gender_task(examples: Examples) -> Task:
         _weights(examples, labels, {"female": 0.5, "male": 0.5}),
         examples.column("source"),
         _folds(examples),
-        shrinkage=0.3,
+        shrinkage=1.5,
         source_penalty=1,
+        is_doubting=True,
     )
 
 
@@ -96,6 +97,8 @@ def emotion_task(examples: Examples) -> Task:
         _folds(examples),
         shrinkage=2,
         source_penalty=3,
+        # Emotion suffers most from a new source, and few of its clips can be held out by source.
+        stranger_weight=3,
     )
 
 

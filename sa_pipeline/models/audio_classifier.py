@@ -19,7 +19,7 @@ from sa_pipeline.models.adapter_setup import pinned, read_options
 from sa_pipeline.models.class_labels import OwnLabels, class_columns, describe
 from sa_pipeline.models.emotion_prior import MAX_PIECE_SECONDS, EmotionPrior
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.models.sound_heads import runs
+from sa_pipeline.models.sound_heads import stretches
 from sa_pipeline.schema.priors import SoundEvent
 
 Activation = Literal["softmax", "sigmoid"]
@@ -124,9 +124,9 @@ class SlidingDetector:
         for target, columns in self._classifier.columns.items():
             kind, name = target.split(".")
             best = scores[:, columns].max(axis=1)
-            for first, stop in runs(best >= self._min_score):
-                score = float(best[first:stop].max())
-                events.append(SoundEvent(cast(Any, kind), name, times[first], times[stop], score))
+            for at in stretches(best >= self._min_score):
+                span, score = (times[at.start], times[at.stop]), float(best[at].max())
+                events.append(SoundEvent(cast(Any, kind), name, *span, score))
         return events
 
     def check(self) -> str:

@@ -5,7 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,15 +18,16 @@ from sa_pipeline.models.windows import Features, Head, Scores, Window
 from sa_pipeline.schema.priors import EmotionScores, SoundEvent
 
 if TYPE_CHECKING:
+    from sa_pipeline.models.whisper_captions import Captioner
     from sa_pipeline.models.whisper_encoder import WhisperEncoder
 
 ENCODER = "openai/whisper-base@e37978b90ca9030d5170a5c07aadb050351a65bb"
 ENCODER_DEPTH = 4
-RECIPE = 2
+RECIPE = 3
 """Raise it when a change of code here, in the sound heads or in the encoder changes a result."""
 WEIGHTS = Path(__file__).parent / "weights" / "voice_heads.npz"
 
-MIN_CONFIDENCE: dict[str, float] = {"gender": 0.7, "age": 0.35, "emotion": 0.5}
+MIN_CONFIDENCE: dict[str, float] = {"gender": 0.6, "age": 0.28, "emotion": 0.45}
 """The top probability under which a label is null."""
 
 MIN_SECONDS: dict[str, float] = {"gender": 0.3, "age": 0.6, "emotion": 0.6}
@@ -71,6 +72,7 @@ class Weights:
                     tuple(file[f"{name}.classes"].tolist()),
                     file[f"{name}.weight"],
                     file[f"{name}.bias"],
+                    file[f"{name}.doubt"],
                 )
                 for name in file["heads"].tolist()
             }
@@ -93,6 +95,7 @@ class Weights:
 
 class VoiceHeads:
     def __init__(self, device: str) -> None:
+        self._device = device
         self._encoder = load_encoder(device)
         self._weights = Weights.read()
         self._memo: OrderedDict[bytes, tuple[Hearing, list[SoundEvent]]] = OrderedDict()
@@ -116,6 +119,13 @@ class VoiceHeads:
         emotion = self.listen(samples).emotion
         return None if emotion is None else dict(emotion)
 
+    @cached_property
+    def _captioner(self) -> "Captioner":
+        """Most recordings never need it."""
+        from sa_pipeline.models.whisper_captions import Captioner
+
+        return Captioner(ENCODER, self._device)
+
     def _hear(self, samples: Samples) -> tuple[Hearing, list[SoundEvent]]:
         samples = np.ascontiguousarray(samples, dtype=np.float32)
         key = hashlib.sha256(samples.data).digest()
@@ -125,7 +135,11 @@ class VoiceHeads:
                 pooled = voice_features(windows)
                 self._memo[key] = (
                     self._weights.hear(*pooled) if pooled else Hearing(),
-                    sound_heads.sound_events(self._weights.heads, windows),
+                    sound_heads.sound_events(
+                        self._weights.heads,
+                        windows,
+                        lambda start, stop: self._captioner.scores(samples[start:stop]),
+                    ),
                 )
                 if len(self._memo) > _MEMO_SIZE:
                     self._memo.popitem(last=False)

@@ -1,14 +1,13 @@
 """Vocal events, background sounds and the room, from heads on the encoder's windows."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sa_pipeline.audio.clips import MODEL_RATE
 from sa_pipeline.models.protocols import UNIDENTIFIED
-from sa_pipeline.models.windows import BLOCK_SAMPLES, Features, Head, Window
+from sa_pipeline.models.windows import BLOCK_SAMPLES, Features, Head, Scores, Window
 from sa_pipeline.schema.priors import SoundEvent
 
 MIN_WINDOW_SECONDS = 0.8
@@ -17,14 +16,25 @@ NOTICED_FROM = 0.7
 KIND_FROM = {"music": 0.8, "voices": 0.8}
 """The only kinds that are named, and the probability that each needs. The rest are `other`."""
 ROOM_FROM = {"dry_room": 0.8, "small_room": 0.7, "large_room": 0.7}
-VOCAL_FROM = {"cough": 0.8}
-"""The only vocal events that are named. The head's other classes keep them from being confused."""
 NOT_SPEECH_FROM = 0.3
 """From here a stretch may be a laugh or the like, so that nobody may say there is none."""
+BRIDGED_BLOCKS = 3
+"""Stretches this close are one: a single "ha" on its own sounds like a cough."""
+CAPTIONED_FROM = 0.7
+CAPTIONS_A_WINDOW = 2
+"""A caption costs as much as ten seconds of the heads, so only the surest stretches get one."""
+COUGH_FROM = 0.7
+COUGH_UNDER_ODDS = 12
+"""The captions' odds on a laugh against a cough. Whisper leans far towards laughs."""
+LAUGH_FROM_ODDS = 400
+LAUGH_FROM = 0.3
+
+Caption = Callable[[int, int], Scores]
+"""From a span of the clip's samples, the probabilities of the captions `laugh` and `cough`."""
 
 
 def settings() -> tuple[object, ...]:
-    return MIN_WINDOW_SECONDS, NOTICED_FROM, KIND_FROM, ROOM_FROM, VOCAL_FROM, NOT_SPEECH_FROM
+    return tuple(value for name, value in globals().items() if name.isupper())
 
 
 def scene_features(window: Window) -> Features:
@@ -36,12 +46,15 @@ def vocal_features(window: Window) -> Features:
     return window.blocks[:, window.blocks.shape[1] // 2 :]
 
 
-def sound_events(heads: Mapping[str, Head], windows: Sequence[Window]) -> list[SoundEvent]:
+def sound_events(
+    heads: Mapping[str, Head], windows: Sequence[Window], caption: Caption
+) -> list[SoundEvent]:
     """Timed from the clip's start."""
     events: list[SoundEvent] = []
     for window in windows:
         vocal = heads["vocal"]
-        events += vocal_events(vocal.classes, vocal.probabilities(vocal_features(window)), window)
+        blocks = vocal.probabilities(vocal_features(window))
+        events += vocal_events(vocal.classes, blocks, window, caption)
         if window.stop - window.start >= MIN_WINDOW_SECONDS * MODEL_RATE:
             features = scene_features(window)
             background, kinds, rooms = (
@@ -68,21 +81,31 @@ def scene_events(
         yield SoundEvent("scene", room, *span, rooms[room])
 
 
-def vocal_events(classes: Sequence[str], blocks: Features, window: Window) -> Iterator[SoundEvent]:
+def vocal_events(
+    classes: Sequence[str], blocks: Features, window: Window, caption: Caption
+) -> Iterator[SoundEvent]:
     """`blocks` has each block's probabilities. A stretch that is not speech is one event."""
     smooth = smoothed(blocks)
-    for first, stop in runs(1 - smooth[:, classes.index("speech")] >= NOT_SPEECH_FROM):
-        peaks = dict(zip(classes, smooth[first:stop].max(axis=0).tolist(), strict=True))
-        del peaks["speech"]
-        name = max(peaks, key=peaks.__getitem__)
-        is_named = peaks[name] >= VOCAL_FROM.get(name, np.inf)
-        yield SoundEvent(
-            "vocal",
-            name if is_named else UNIDENTIFIED,
-            _milliseconds(window.start + first * BLOCK_SAMPLES),
-            _milliseconds(min(window.start + stop * BLOCK_SAMPLES, window.stop)),
-            peaks[name] if is_named else 0,
-        )
+    strange, cough = 1 - smooth[:, classes.index("speech")], smooth[:, classes.index("cough")]
+    found = stretches(strange >= NOT_SPEECH_FROM, BRIDGED_BLOCKS)
+    for rank, at in enumerate(sorted(found, key=lambda at: -strange[at].sum())):
+        start = window.start + at.start * BLOCK_SAMPLES
+        stop = min(window.start + at.stop * BLOCK_SAMPLES, window.stop)
+        name, score = UNIDENTIFIED, 0.0
+        if rank < CAPTIONS_A_WINDOW and strange[at].max() >= CAPTIONED_FROM:
+            captions = caption(max(start - BLOCK_SAMPLES, 0), stop + BLOCK_SAMPLES)
+            name, score = _vocal_name(float(cough[at].max()), captions)
+        yield SoundEvent("vocal", name, _milliseconds(start), _milliseconds(stop), score)
+
+
+def _vocal_name(cough: float, captions: Scores) -> tuple[str, float]:
+    """The head takes many a laugh for a cough, so its word alone names nothing."""
+    laugh = captions["laugh"]
+    if cough >= COUGH_FROM and laugh < COUGH_UNDER_ODDS * captions["cough"]:
+        return "cough", cough
+    if laugh >= max(LAUGH_FROM, LAUGH_FROM_ODDS * captions["cough"]):
+        return "laugh", laugh
+    return UNIDENTIFIED, 0.0
 
 
 def smoothed(blocks: Features) -> Features:
@@ -90,11 +113,11 @@ def smoothed(blocks: Features) -> Features:
     return 0.4 * blocks + 0.3 * (padded[:-2] + padded[2:])
 
 
-def runs(is_heard: NDArray[np.bool_]) -> Iterator[tuple[int, int]]:
-    for heard, run in groupby(range(len(is_heard)), is_heard.__getitem__):
-        if heard:
-            positions = list(run)
-            yield positions[0], positions[-1] + 1
+def stretches(is_heard: NDArray[np.bool_], bridged: int = 0) -> list[slice]:
+    """The runs of true values, across gaps of up to `bridged`."""
+    heard = np.flatnonzero(is_heard)
+    runs = np.split(heard, np.flatnonzero(np.diff(heard) > bridged + 1) + 1)
+    return [slice(int(run[0]), int(run[-1]) + 1) for run in runs if len(run)]
 
 
 def _joined(events: list[SoundEvent]) -> list[SoundEvent]:

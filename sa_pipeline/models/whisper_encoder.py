@@ -6,21 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
 from scipy.ndimage import uniform_filter1d
 from torch.nn import functional
 
 from sa_pipeline.audio.clips import MODEL_RATE, Samples
-from sa_pipeline.errors import ModelError
 from sa_pipeline.models.hub import model_file
+from sa_pipeline.models.whisper_layers import Layers
 from sa_pipeline.models.windows import BLOCK_FRAMES, FRAME_SAMPLES, Window
 
 _FFT_SAMPLES = 400
-_HEAD_WIDTH = 64
-_PREFIX = "model.encoder."
 # Attention costs the square of the length, and the heads were fitted on single sentences.
 _WINDOW_SAMPLES = 8 * MODEL_RATE
-_SPEECH_RMS = 0.07
+SPEECH_RMS = 0.07
 _SILENCE_RMS = 3e-5
 # Like a hiss some 45 dB under the speech: it hides how quiet the room or the codec was.
 _MEL_FLOOR = 1e-6
@@ -34,17 +31,8 @@ class WhisperEncoder:
         self._device = device
         preprocessor = json.loads(model_file(model, "preprocessor_config.json").read_bytes())
         self._mel_filters = torch.tensor(preprocessor["mel_filters"], device=device)
-        wanted = ("conv", "embed_positions", *(f"layers.{n}." for n in range(depth)))
-        path = model_file(model, "model.safetensors")
-        try:
-            with safe_open(path, "pt") as file:
-                self._weights = {
-                    name.removeprefix(_PREFIX): file.get_tensor(name).to(device, torch.float32)
-                    for name in file.keys()  # noqa: SIM118 (not a mapping)
-                    if name.startswith(tuple(_PREFIX + part for part in wanted))
-                }
-        except SafetensorError as error:
-            raise ModelError(f"{path} is damaged ({error}): delete it and run again") from error
+        wanted = ("conv", "embed_positions", "layer_norm", *(f"layers.{n}." for n in range(depth)))
+        self.layers = Layers(model, "encoder", wanted, device)
 
     def log_mel(self, samples: Samples, floor: float = 0.0) -> torch.Tensor:
         """Whisper's input, as (band, 10 ms frame)."""
@@ -57,19 +45,24 @@ class WhisperEncoder:
         bels = (power + floor).clamp(min=1e-10).log10()
         return (bels.maximum(bels.max() - 8) + 4) / 4
 
-    def states(self, log_mel: torch.Tensor) -> torch.Tensor:
-        """Each layer's output, as (layer, frame, width)."""
-        weights = self._weights
+    def frames(self, log_mel: torch.Tensor) -> torch.Tensor:
+        """What the convolutions make of each 20 ms, as (frame, width)."""
+        weights = self.layers.weights
         state = log_mel
         for name, stride in (("conv1", 1), ("conv2", 2)):
             state = functional.conv1d(
                 state, weights[f"{name}.weight"], weights[f"{name}.bias"], stride, padding=1
             )
             state = functional.gelu(state)
-        state = state.T + weights["embed_positions.weight"][: state.shape[1]]
+        return state.T
+
+    def states(self, log_mel: torch.Tensor) -> torch.Tensor:
+        """Each layer's output, as (layer, frame, width)."""
+        state = self.frames(log_mel)
+        state = state + self.layers.weights["embed_positions.weight"][: len(state)]
         outputs = []
         for number in range(self._depth):
-            state = self._layer(state, f"layers.{number}")
+            state = self.layers.layer(number, state)
             outputs.append(state)
         return torch.stack(outputs)
 
@@ -92,29 +85,6 @@ class WhisperEncoder:
                 bands=bands.quantile(torch.tensor(_BAND_QUANTILES), dim=0).flatten().numpy(),
                 blocks=functional.avg_pool1d(states.T, BLOCK_FRAMES, ceil_mode=True).T.numpy(),
             )
-
-    def _layer(self, state: torch.Tensor, name: str) -> torch.Tensor:
-        def linear(part: str, value: torch.Tensor) -> torch.Tensor:
-            key = f"{name}.{part}"
-            bias = self._weights.get(f"{key}.bias")  # the keys' projection has none
-            return functional.linear(value, self._weights[f"{key}.weight"], bias)
-
-        def norm(part: str, value: torch.Tensor) -> torch.Tensor:
-            scale, shift = (self._weights[f"{name}.{part}.{kind}"] for kind in ("weight", "bias"))
-            return functional.layer_norm(value, scale.shape, scale, shift)
-
-        normed = norm("self_attn_layer_norm", state)
-        query, key, value = (
-            linear(f"self_attn.{part}_proj", normed)
-            .view(1, len(state), -1, _HEAD_WIDTH)
-            .transpose(1, 2)
-            for part in "qkv"
-        )
-        attended = functional.scaled_dot_product_attention(query, key, value)
-        state = state + linear("self_attn.out_proj", attended.transpose(1, 2).reshape(state.shape))
-        return state + linear(
-            "fc2", functional.gelu(linear("fc1", norm("final_layer_norm", state)))
-        )
 
 
 def _sounding_windows(samples: Samples) -> Iterator[tuple[int, Samples, NDArray[np.float32]]]:
@@ -139,4 +109,4 @@ def _sounding_windows(samples: Samples) -> Iterator[tuple[int, Samples, NDArray[
         decibels = 10 * np.log10(power[first:last:FRAME_SAMPLES] / level)
         weight = np.interp(decibels, (-25, -15), (0, 1)).astype(np.float32)
         if weight.any():
-            yield first, samples[first:last] * np.float32(_SPEECH_RMS / level**0.5), weight
+            yield first, samples[first:last] * np.float32(SPEECH_RMS / level**0.5), weight

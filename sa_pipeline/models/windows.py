@@ -42,11 +42,13 @@ class Head:
     classes: tuple[str, ...]
     weight: Features
     bias: Features
+    doubt: Features | float = 0.0
+    """Each class's probability that no feature can take away: some voices mislead the head."""
 
     def probabilities(self, features: Features) -> Features:
         logits = features @ self.weight + self.bias
         odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        return odds / odds.sum(axis=-1, keepdims=True)
+        return (1 - np.sum(self.doubt)) * odds / odds.sum(axis=-1, keepdims=True) + self.doubt
 
     def scores(self, features: Features) -> Scores:
         return dict(zip(self.classes, self.probabilities(features).tolist(), strict=True))

@@ -96,7 +96,7 @@ STAGES = (
     Stage(tables.TRANSCRIPTS, 1, ("timelines", "segment_clips"), ("transcript",)),
     Stage(
         tables.PRIORS,
-        1,
+        2,
         ("timelines", "segment_clips", "transcripts"),
         ("emotion", "events"),
         packaged_models=("swift-f0",),
@@ -105,7 +105,7 @@ STAGES = (
     Stage(tables.PREDICTIONS, 1, (*_STATE, "contracts"), ("labeling",), _label_language),
     Stage(
         tables.REVIEWS,
-        1,
+        2,
         (*_STATE, "contracts", "predictions"),
         ("labeling", "review"),
         _label_language,

@@ -5,7 +5,7 @@ import pytest
 from sa_pipeline.agents.cpu_labeler.labeler import CpuLabeler
 from sa_pipeline.agents.evidence import Evidence, HeardVoice, LabelRequest, Objection
 from sa_pipeline.agents.scales import pitch_class, speed_class
-from sa_pipeline.config.wording import classes_named
+from sa_pipeline.config.prose import classes_named
 from sa_pipeline.models.heads import Hearing
 from sa_pipeline.schema.contracts import Neighbour, RecordingScene
 from sa_pipeline.schema.fields import OBSERVED_FIELDS
@@ -167,7 +167,7 @@ def test_too_little_speech_or_the_wrong_text_gives_null():
 def test_history_is_averaged_not_multiplied():
     label = ask("gender", clip=Voice(0.84), speaker_history=history(Voice(0.85), Voice(0.86)))
     assert (label.value, label.confidence) == ("女声", 0.85)
-    assert ask("gender", clip=Voice(0.6), speaker_history=history(Voice(0.61))).value is None
+    assert ask("gender", clip=Voice(0.57), speaker_history=history(Voice(0.58))).value is None
 
 
 @pytest.mark.parametrize("own", [None, 0.02])

@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
+from tokenizers import Tokenizer
 from transformers import WhisperConfig, WhisperFeatureExtractor
 from transformers.models.whisper import modeling_whisper
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio
 from sa_pipeline.errors import ModelError
+from sa_pipeline.models import whisper_captions
 from sa_pipeline.models.heads import ENCODER, ENCODER_DEPTH, voice_features
 from sa_pipeline.models.hub import model_file
 from sa_pipeline.models.whisper_encoder import WhisperEncoder
@@ -66,3 +68,36 @@ def test_a_damaged_download_is_named(tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(ModelError, match=r"model\.safetensors is damaged"):
         WhisperEncoder(str(tmp_path), 1, "cpu")
+
+
+def test_the_captions_tokens_spell_their_words():
+    decode = Tokenizer.from_file(str(model_file(ENCODER, "tokenizer.json"))).decode
+    assert decode(list(whisper_captions.PROMPT), skip_special_tokens=False) == (
+        "<|startoftranscript|><|en|><|transcribe|><|notimestamps|> (c"
+    )
+    words = [decode([token]) for token in whisper_captions.LAUGH_TOKENS]
+    assert words == ["laughs", "laughing", "laughter", "chuckles"]
+    endings = [decode([token]) for token in whisper_captions.COUGH_ENDINGS]
+    assert endings == ["oughs", "oughing", "ough"]
+
+
+def test_captions_are_near_those_of_transformers_with_all_its_padding(sentence):
+    sound = sentence[8000:24_000]
+    sound = sound * np.float32(0.07 / sound.std())
+    log_mel = WhisperFeatureExtractor()(np.pad(sound, (800, 0)), sampling_rate=MODEL_RATE)
+    reference = modeling_whisper.WhisperForConditionalGeneration.from_pretrained(
+        model_file(ENCODER, "model.safetensors").parent
+    )
+    with torch.no_grad():
+        logits = reference(
+            torch.tensor(np.array(log_mel.input_features)),
+            decoder_input_ids=torch.tensor([whisper_captions.PROMPT]),
+        ).logits
+    first, second = logits[0, -2:].softmax(dim=1)
+    laugh = first[list(whisper_captions.LAUGH_TOKENS)].sum()
+    cough = first[whisper_captions.PROMPT[-1]] * second[list(whisper_captions.COUGH_ENDINGS)].sum()
+
+    scores = whisper_captions.Captioner(ENCODER, "cpu").scores(sound)
+
+    found = np.log([scores["laugh"], scores["cough"]])
+    assert found == pytest.approx(np.log([float(laugh), float(cough)]), abs=1)

@@ -48,11 +48,22 @@ def test_confidence_is_the_share_that_is_right():
     assert probabilities.max(axis=1).mean() == pytest.approx(right.mean(), abs=0.04)
 
 
+def test_wrong_labels_become_doubt_and_do_not_blunt_the_head():
+    task = confounded_task()
+    is_flipped = np.arange(3000) % 20 == 0
+    task.features[:, 0] += 4 * ((task.labels == "high") ^ is_flipped) - 2 * (task.labels == "high")
+    plain, doubting = (linear.fit(replace(task, is_doubting=each)).head for each in (False, True))
+    assert (plain.doubt.sum(), doubting.doubt.sum()) == (0, pytest.approx(0.1, abs=0.03))
+    sure = [head.probabilities(task.features).max(axis=1) for head in (plain, doubting)]
+    assert sure[1].max() < 0.97 < sure[0].max()
+    assert (sure[1] < 0.8).sum() < 0.7 * (sure[0] < 0.8).sum()
+
+
 def test_weights_come_back_from_their_file(tmp_path):
     task = confounded_task()
     clip = task.features[0]
     known = KnownSpeech(task.features.mean(axis=0), task.features.std(axis=0), 2.0)
-    weights = Weights({"pitch": linear.fit(task).head}, known)
+    weights = Weights({"pitch": linear.fit(replace(task, is_doubting=True)).head}, known)
     np.savez(tmp_path / "weights.npz", **weights.arrays())
 
     read = Weights.read(tmp_path / "weights.npz")

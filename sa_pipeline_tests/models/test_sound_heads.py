@@ -7,13 +7,14 @@ import soundfile
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Clip
 from sa_pipeline.models import heads, sound_heads
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.schema.fields import BACKGROUND_SOUNDS, ENVIRONMENTS, VOCAL_EVENTS
+from sa_pipeline.schema.fields import BACKGROUND_SOUNDS, ENVIRONMENTS
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.shared import CORPUS, SAMPLE, needs_corpus
 from training import augment, mixtures, synthetic
 from training.corpus import read_rows
 
 WINDOW = SimpleNamespace(start=MODEL_RATE, stop=3 * MODEL_RATE)
+SPEECH, COUGH = [0, 0, 1], [0.9, 0, 0.1]
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,6 @@ def test_only_classes_of_the_fields_are_named():
     fitted = heads.Weights.read().heads
     assert set(sound_heads.KIND_FROM) <= set(fitted["kind"].classes) & set(BACKGROUND_SOUNDS)
     assert set(sound_heads.ROOM_FROM) <= set(fitted["room"].classes) & set(ENVIRONMENTS)
-    assert set(sound_heads.VOCAL_FROM) <= set(fitted["vocal"].classes) & set(VOCAL_EVENTS)
 
 
 def test_clean_speech_has_no_sound(detect, sentence):
@@ -104,19 +104,76 @@ def test_a_kind_is_named_only_if_it_is_sure_and_was_validated(kinds, name):
     assert (event.name, event.start_time, event.end_time) == (name, 1000, 3000)
 
 
+def vocal_events(blocks, laugh, cough):
+    """Also the spans that were captioned."""
+    asked = []
+
+    def caption(start, stop):
+        asked.append((start // 16, stop // 16))
+        return {"laugh": laugh, "cough": cough}
+
+    found = sound_heads.vocal_events(
+        ("cough", "other", "speech"), np.array(blocks), WINDOW, caption
+    )
+    return list(found), asked
+
+
 @pytest.mark.parametrize(
-    ("sound", "name", "score"),
+    ("sound", "captions", "name", "score"),
     [
-        ([0.9, 0, 0.1], "cough", 0.9),
-        ([0.45, 0.45, 0.1], "unidentified", 0),
-        ([0, 0.9, 0.1], "unidentified", 0),
+        (COUGH, (0.2, 0.1), "cough", 0.9),
+        (COUGH, (0.2, 0.005), "unidentified", 0),
+        (COUGH, (0.6, 0.001), "laugh", 0.6),
+        (COUGH, (0, 0), "unidentified", 0),
+        ([0.45, 0.45, 0.1], (0.01, 0.8), "unidentified", 0),
+        ([0, 0.9, 0.1], (0.6, 0.001), "laugh", 0.6),
+        ([0, 0.9, 0.1], (0.1, 0.00001), "unidentified", 0),
+        ([0, 0.5, 0.5], (0.9, 0), "unidentified", 0),
     ],
 )
-def test_a_stretch_that_is_not_speech_is_a_cough_or_unidentified(sound, name, score):
-    blocks = np.array([[0, 0, 1]] * 5 + [sound] * 4 + [[0, 0, 1]] * 11)
-    (event,) = sound_heads.vocal_events(("cough", "other", "speech"), blocks, WINDOW)
+def test_a_vocal_event_is_named_only_if_its_caption_agrees(sound, captions, name, score):
+    (event,), _ = vocal_events([SPEECH] * 5 + [sound] * 4 + [SPEECH] * 11, *captions)
     assert (event.name, event.start_time, event.end_time) == (name, 1500, 1900)
     assert event.score == pytest.approx(score)
+
+
+def test_close_bursts_are_captioned_as_one_sound():
+    burst = [COUGH] * 3 + [SPEECH] * 3
+    (event,), asked = vocal_events([SPEECH] * 2 + burst * 3, 0.6, 0)
+    assert (event.start_time, event.end_time, asked) == (1200, 2700, [(1100, 2800)])
+
+
+def test_captions_are_paid_for_on_the_longest_stretches_alone():
+    assert vocal_events([SPEECH] * 20, 1, 0) == ([], [])
+    gap = [SPEECH] * 4
+    events, asked = vocal_events([COUGH] * 4 + gap + [COUGH] * 3 + gap + [COUGH] * 5, 0, 1)
+    assert len(asked) == 2
+    assert {event.start_time: event.name for event in events} == {
+        1000: "cough",
+        1800: "unidentified",
+        2500: "cough",
+    }
+
+
+@needs_corpus
+def test_laughs_are_never_coughs_and_some_are_named(detect, sentence):
+    laughs = [row for row in read_rows(CORPUS / "attributes", "test") if row.sound == "laugh"]
+    found = []
+    for row in laughs[::9]:
+        laugh = mixtures.loudest_part(row.samples(), 1.2)
+        samples, _ = mixtures.splice(sentence[:24_000], laugh, "", 0, np.random.default_rng(0))
+        found.append(names(event for event in detect(samples) if event.kind == "vocal"))
+    assert all(heard and "cough" not in heard for heard in found)
+    assert sum("laugh" in heard for heard in found) >= 3
+
+
+@pytest.mark.parametrize("sound", ["knock", "beep"])
+def test_a_background_that_comes_and_goes_is_noticed(detect, sentence, sound):
+    time = np.arange(len(sentence)) / MODEL_RATE % 0.3
+    knocks = np.random.default_rng(0).normal(size=len(time)) * np.exp(-time / 0.05)
+    beeps = np.sin(2 * np.pi * 2000 * time) * (time < 0.15)
+    found = detect(augment.mix(sentence, {"knock": knocks, "beep": beeps}[sound], 10))
+    assert names(event for event in found if event.kind == "background") == {"other"}
 
 
 @needs_corpus
