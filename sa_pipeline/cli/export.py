@@ -45,6 +45,12 @@ _SHARE = click.FloatRange(0, 1, max_open=True)
     help="Bring each clip to this, such as -23, as far as its peak allows.",
 )
 @click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Make less sure labels null, and leave them out of the prompts. Try 0.5.",
+)
+@click.option(
     "--max-speaker-hours",
     type=click.FloatRange(min=0, min_open=True),
     metavar="HOURS",

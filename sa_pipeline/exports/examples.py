@@ -66,9 +66,13 @@ def json_line(value: Any) -> str:
 
 def for_training(annotation: Annotation, options: TrainingOptions) -> Annotation:
     """With null for each label that may not be true of the exported audio."""
-    is_enhanced = options.audio == "enhanced"
-    nulls: dict[str, Any] = dict.fromkeys(annotation.disputed_fields)
-    nulls |= dict.fromkeys(_SCENE_FIELDS if is_enhanced else ())
+    withheld = [
+        field
+        for field, confidence in annotation.confidence.items()
+        if confidence is not None and confidence < options.min_confidence
+    ]
+    withheld += _SCENE_FIELDS if options.audio == "enhanced" else ()
+    nulls: dict[str, Any] = dict.fromkeys([*annotation.disputed_fields, *withheld])
     if not nulls:
         return annotation
     return replace(
@@ -76,7 +80,7 @@ def for_training(annotation: Annotation, options: TrainingOptions) -> Annotation
         **nulls,
         classes=annotation.classes | nulls,
         confidence=annotation.confidence | nulls,
-        caption=None if is_enhanced else annotation.caption,
+        caption=None if withheld else annotation.caption,
     )
 
 

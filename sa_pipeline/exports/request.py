@@ -14,6 +14,7 @@ class TrainingOptions:
     audio: Literal["original", "enhanced"] = "original"
     sample_rate: int | None = None
     loudness: float | None = None
+    min_confidence: float = 0
     max_speaker_hours: float | None = None
     validation: float = 0
     test: float = 0

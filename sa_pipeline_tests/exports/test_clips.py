@@ -99,6 +99,23 @@ def test_a_disputed_label_is_null_and_a_filter_changes_no_prompt(own):
         assert same == [is_same] * 3
 
 
+def test_a_label_under_the_least_confidence_is_null_and_in_no_prompt(own):
+    confidence = own.rows()[0].confidence | {"pitch": 0.49, "gender": 0.5}
+    row = change(own.home, own.ids[0], 1, confidence=confidence, caption="A high voice.")
+    kept, cut = (
+        next(line for line in own.lines(*flags) if line["id"] == row.segment_id)
+        for flags in (
+            ("--prompt-language", "en"),
+            ("--prompt-language", "en", "--min-confidence", 0.5),
+        )
+    )
+    assert kept["classes"]["pitch"] and kept["caption"] and "high" in kept["text_description"]
+    assert cut["pitch"] is cut["classes"]["pitch"] is cut["caption"] is None
+    assert "high" not in str(cut["style_prompts"])
+    assert cut["classes"] == kept["classes"] | {"pitch": None}
+    assert "--min-confidence 0.5" in own.card
+
+
 def test_a_recording_whose_audio_is_gone_is_named_and_stops_no_other(own):
     next((own.home.recording_dir(own.ids[0]) / "audio").glob("original*")).unlink()
     assert f"error: {own.ids[0]}: its stored audio is gone" in own("hf", status=1).stderr
