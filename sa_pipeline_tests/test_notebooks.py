@@ -53,9 +53,7 @@ def test_exploring_ends_in_a_balanced_export(home, tmp_path, monkeypatch):
     assert emotions == {"neutral": 2, "sad": 2, "happy": 1}
 
 
-def test_comparing_shows_what_changed_and_which_is_better(
-    tmp_path, monkeypatch, blank_dagster_dir
-):
+def test_comparing_shows_what_changed_and_which_is_better(tmp_path, monkeypatch, blank_dagster_dir):
     for version in ("before", "after"):
         shutil.copytree(blank_dagster_dir, tmp_path / "model_trial" / version / "dagster")
     fakes.write_tone(tmp_path / "in" / "talk.wav", seconds=1)

@@ -197,7 +197,8 @@ def _rows(
     winners: dict[tuple[str, str], _Placed],
 ) -> Iterator[Correction]:
     entry, edit = placed.entry, placed.edit
-    for segment_id in [segment.segment_id for segment in segments] or [None]:
+    segment_ids: list[str | None] = [segment.segment_id for segment in segments]
+    for segment_id in segment_ids or [None]:
         state, reason = placed.state, placed.reason
         if state == "applied" and segment_id is None:
             state, reason = "unplaced", "its speaker has none of those segments left"

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sa_pipeline.audio.clips import Samples
 from sa_pipeline.frontend.speaker_prints import SpeakerPrint
@@ -33,7 +34,7 @@ def match_prints(
     spread = max(MIN_SPREAD, float(np.median(spreads or [0])))
 
     voices, sure = np.arange(len(prints)), np.flatnonzero(heard_ms >= MIN_SURE_MS)
-    limit, owners = SURELY_ONE * spread, [recordings[row] for row in sure]
+    limit, owners = SURELY_ONE * spread, [recordings[row] for row in sure.tolist()]
     made = merges(vectors[sure], np.zeros(len(sure), np.float32), limit / APART, owners)
     voices[sure] = sure[labels_after(len(sure), _standing_apart(made, limit))]
 
@@ -59,7 +60,8 @@ def _standing_apart(made: Sequence[Merge], limit: float) -> list[Merge]:
     return kept[::-1]
 
 
-def _means(rows: Samples, labels: Labels) -> Samples:
+def _means(rows: NDArray[np.floating], labels: Labels) -> Samples:
     sums = np.zeros((labels.max() + 1, rows.shape[1]), np.float32)
     np.add.at(sums, labels, rows)
-    return sums / np.bincount(labels)[:, np.newaxis].astype(np.float32)
+    sums /= np.bincount(labels)[:, np.newaxis]
+    return sums
