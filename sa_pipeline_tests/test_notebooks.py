@@ -10,11 +10,11 @@ import soundfile
 from nbclient import NotebookClient
 
 from sa_pipeline.config.loading import Choice
-from sa_pipeline.pipeline import corrections
+from sa_pipeline.pipeline import corrections, recompose
 from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.output import final_records
 from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline_tests import fakes
+from sa_pipeline_tests.stored import final_records
 
 ROOT = Path(__file__).parents[1]
 
@@ -45,7 +45,7 @@ def test_exploring_ends_in_a_balanced_export(home, tmp_path, monkeypatch):
     records = final_records(home, registration.recording_id)
     for record, emotion in zip(records, ("sad", "sad", "happy"), strict=False):
         corrections.correct(home, record["segment_id"], "emotion", emotion)
-    corrections.apply_pending(home)
+    recompose.apply_pending(home)
 
     execute("explore_and_balance", tmp_path, monkeypatch, BALANCE_BY=["emotion"], OUT="it's")
     lines = (tmp_path / "it's" / "train.jsonl").read_text().splitlines()

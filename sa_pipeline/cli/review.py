@@ -1,14 +1,11 @@
 """`review`."""
 
 import os
-import socket
 from contextlib import suppress
 
 import click
 
-from sa_pipeline.cli.ui import HOST
-from sa_pipeline.errors import UsageError
-from sa_pipeline.ports import REVIEW_PORT
+from sa_pipeline.ports import HOST, REVIEW_PORT, listen_on
 
 
 @click.command()
@@ -20,11 +17,7 @@ def review(port: int) -> None:
     from sa_pipeline.store.home import Home
 
     home = Home.existing()
-    try:
-        listener = socket.create_server((HOST, port))
-    except OSError as error:
-        cause = os.strerror(error.errno or 0)
-        raise UsageError(f"cannot listen on port {port} ({cause}): try --port") from error
+    listener = listen_on(port)
 
     import uvicorn
 

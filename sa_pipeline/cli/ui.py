@@ -1,14 +1,12 @@
 """`ui`."""
 
 import os
-import socket
 import sys
 
 import click
 
 from sa_pipeline.errors import UsageError
-
-HOST = "127.0.0.1"
+from sa_pipeline.ports import HOST, listen_on
 
 
 @click.command()
@@ -26,10 +24,7 @@ def ui(port: int, inbox: str | None) -> None:
     from sa_pipeline.pipeline.inbox import INBOX_VARIABLE
     from sa_pipeline.store.home import Home
 
-    try:
-        socket.create_server((HOST, port)).close()
-    except OSError as error:
-        raise UsageError(f"cannot listen on port {port} ({error.strerror}): try --port") from error
+    listen_on(port).close()
     home = Home.locate().create()
     if "[" in str(home.root):
         raise UsageError(f"Dagster's UI cannot read its settings under {home.root}: rename the [")

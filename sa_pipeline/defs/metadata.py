@@ -9,8 +9,9 @@ import polars as pl
 
 from sa_pipeline.defs.lineage import column_lineage
 from sa_pipeline.defs.picture import timeline_markdown
-from sa_pipeline.ports import REVIEW_PORT
-from sa_pipeline.schema.frames import column_dtype, without_none
+from sa_pipeline.ports import HOST, REVIEW_PORT
+from sa_pipeline.schema.column_types import without_none
+from sa_pipeline.schema.frames import column_dtype
 from sa_pipeline.schema.tables import TABLES, Table
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import ResultInfo, result_path
@@ -74,7 +75,7 @@ def result_metadata(
         ),
     }
     if info.asset in _LINKED_ASSETS:
-        page = f"http://127.0.0.1:{REVIEW_PORT}/#/recordings/{recording_id}"
+        page = f"http://{HOST}:{REVIEW_PORT}/#/recordings/{recording_id}"
         metadata["listen and correct (run `sa-pipeline review`)"] = dg.MetadataValue.url(page)
     if info.models:
         metadata["models"] = dg.MetadataValue.json(info.models)

@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import queue
 import signal
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from multiprocessing.process import BaseProcess
@@ -17,6 +16,7 @@ from sa_pipeline.defs.runs import run_here
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.models.runtime import keep_freed_memory
 from sa_pipeline.pipeline.engine import Engine, Listener, Outcome
+from sa_pipeline.pipeline.orphans import end_with_parent
 from sa_pipeline.store.home import Home
 
 
@@ -96,7 +96,7 @@ def _work(
     keep_freed_memory()
     if gpu is not None:
         os.environ["CUDA_VISIBLE_DEVICES"] = gpu
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    end_with_parent()
     engine = Engine(home, profile, _Forwarder(news), choice)
     try:
         with using_instance(home) as instance:
@@ -108,9 +108,3 @@ def _work(
                 run_here(engine, instance, runs[number])
     except PipelineError as error:
         news.put(("raise", (str(error),)))
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -11,7 +11,7 @@ from sa_pipeline.evaluation.benchmark import UNKNOWN, Item, Labelled
 from sa_pipeline.evaluation.encoder import TextEncoder
 from sa_pipeline.schema.evaluation import LabelCount, LabelScore, Variant
 from sa_pipeline.schema.fields import CLOSED_FIELDS, FIELDS
-from sa_pipeline.schema.speech import Turn
+from sa_pipeline.schema.speech import Turn, intersection_over_union
 
 _NO_ANSWER = Answer(None)
 
@@ -116,17 +116,15 @@ def matched(item: Item, predicted: Sequence[Labelled]) -> Iterator[Labelled | No
     reach = list(accumulate((segment.turn.end_time for segment in predicted), max))
     on_span: dict[tuple[int, int], list[Labelled]] = defaultdict(list)
     for segment in reversed(predicted):
-        on_span[segment.turn.start_time, segment.turn.end_time].append(segment)
+        on_span[_span(segment.turn)].append(segment)
     for turn in item.turns:
-        if same := on_span.get((turn.start_time, turn.end_time)):
+        if same := on_span.get(_span(turn)):
             yield same.pop()
             continue
         near = predicted[bisect_right(reach, turn.start_time) : bisect_left(starts, turn.end_time)]
-        fits = [_fit(turn, segment.turn) for segment in near]
+        fits = [intersection_over_union(_span(turn), _span(segment.turn)) for segment in near]
         yield near[fits.index(max(fits))] if fits and max(fits) > 0 else None
 
 
-def _fit(one: Turn, other: Turn) -> float:
-    """Intersection over union."""
-    starts, ends = (one.start_time, other.start_time), (one.end_time, other.end_time)
-    return (min(ends) - max(starts)) / (max(ends) - min(starts))
+def _span(turn: Turn) -> tuple[int, int]:
+    return turn.start_time, turn.end_time

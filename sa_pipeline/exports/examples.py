@@ -75,6 +75,10 @@ def for_training(annotation: Annotation, options: TrainingOptions) -> Annotation
     nulls: dict[str, Any] = dict.fromkeys([*annotation.disputed_fields, *withheld])
     if not nulls:
         return annotation
+    if "emotion" in withheld:
+        annotation = replace(annotation, contextual_inference=None)
+    if "paralinguistic" in withheld:
+        annotation = replace(annotation, text_and_paralanguage=annotation.text)
     return replace(
         annotation,
         **nulls,

@@ -19,13 +19,14 @@ from sa_pipeline.exports.formats import (
     TrainingFormat,
     format_named,
 )
+from sa_pipeline.exports.formats.benchmark import without_unheard_checks
 from sa_pipeline.exports.request import TRAIN, Request
 from sa_pipeline.exports.selection import Selection, Speaker, selecting
 from sa_pipeline.exports.sources import Selected, Source, take_snapshot
 from sa_pipeline.exports.splits import hold_out
 from sa_pipeline.exports.tally import Tally
-from sa_pipeline.pipeline.corrections import apply_pending
 from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.pipeline.recompose import apply_pending
 from sa_pipeline.pipeline.voices import match_voices
 from sa_pipeline.schema.tables import ANNOTATIONS, SEGMENT_CLIPS
 from sa_pipeline.store.home import Home
@@ -45,7 +46,8 @@ def export(home: Home, request: Request, progress: Progress = lambda *_: None) -
     out = _checked_call(home, request, kind)
     behind = apply_pending(home)
     with building(out, home, request.overwrite) as folder:
-        snapshot = take_snapshot(home, folder.scratch / "annotations")
+        revise = without_unheard_checks if kind is BENCHMARK else None
+        snapshot = take_snapshot(home, folder.scratch / "annotations", revise)
         if not (sources := snapshot.sources):
             cause = f"there is nothing to export: {home.root} has no annotations"
             raise _with_failures([cause], snapshot.failures)
@@ -109,13 +111,16 @@ class _Job:
         is_training = isinstance(kind, TrainingFormat)
         # Matching may load a model, so the condition is checked first.
         if is_training or (where and "voice_id" in where.sql.lower()):
-            selection.set_voices(match_voices(Engine.for_choice(home, home.saved_choice())))
+            held = {key: source.paths[ANNOTATIONS.name] for key, source in self.sources.items()}
+            selection.set_voices(match_voices(Engine.for_choice(home, home.saved_choice()), held))
         selection.apply(where, _conditions(request, kind))
         selection.remove(UNCORRECTED, "recording_id", behind)
         self.tally.failures |= dict.fromkeys(behind, "its latest corrections could not be applied")
         if is_training:
             # Before the rest, so that a repeat's one copy is not in a recording that is gone.
             self._remove_recordings_without_audio()
+            if options.held_out:
+                selection.remove_unheard_voices()
             if not request.is_unfiltered:
                 selection.remove_repeats()
             if options.max_speaker_hours is not None:

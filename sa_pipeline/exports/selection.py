@@ -60,6 +60,7 @@ class Selection:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._db = connection
         self._reasons: list[str] = []
+        self._heard: set[str] = set()
 
     def checked(self, where: str) -> Condition:
         """A user's condition, once it is known to be one and nothing more."""
@@ -78,6 +79,7 @@ class Selection:
         return Condition("not selected by --where", text)
 
     def set_voices(self, voices: Mapping[tuple[str, str], Voice]) -> None:
+        self._heard = {voice.voice_id for voice in voices.values() if voice.heard_ms}
         rows = [(*key, voice.voice_id, voice.split_group) for key, voice in voices.items()]
         self._register("found", rows, "recording_id", "speaker_id", "voice_id", "split_group")
         self._db.execute("INSERT INTO matched_voices FROM found")
@@ -107,6 +109,11 @@ class Selection:
         if values:
             self._register("unwanted", [(value,) for value in values], column)
             self._remove(reason, f"SELECT segment_id FROM kept SEMI JOIN unwanted USING ({column})")
+
+    def remove_unheard_voices(self) -> None:
+        """A voice with no print could be anybody's, on either side of a split."""
+        voices = {row[0] for row in self._db.sql("SELECT DISTINCT voice_id FROM kept").fetchall()}
+        self.remove("in a voice that cannot be placed in a split", "voice_id", voices - self._heard)
 
     def remove_repeats(self) -> None:
         """Of equal words in one voice, keep the most checked and then the cleanest."""

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,15 +17,25 @@ from sa_pipeline.inputs.text import fold
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.frames import from_frame
 from sa_pipeline.schema.speech import Recording
-from sa_pipeline.schema.tables import ANNOTATIONS, RECORDINGS, SEGMENT_CLIPS, Row, Table
+from sa_pipeline.schema.tables import (
+    ANNOTATIONS,
+    CORRECTIONS,
+    RECORDINGS,
+    SEGMENT_CLIPS,
+    Row,
+    Table,
+)
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import ResultInfo, read_pointer, result_path
 from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.results import read_frame
 
 _LONGEST_NAME_BYTES = 200
 
 Models = frozenset[tuple[str, str, str]]
 """Asset, model and revision."""
+Revise = Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame]
+"""From a recording's annotations and corrections, the annotations to export."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +96,7 @@ def naming_damage() -> Iterator[None]:
         raise RecordingError(f"its stored audio cannot be read: {error.error_string}") from error
 
 
-def take_snapshot(home: Home, folder: Path) -> Snapshot:
+def take_snapshot(home: Home, folder: Path, revise: Revise | None = None) -> Snapshot:
     registrations = Registry(home).all()
     names = {each.recording_id: Path(each.path).stem for each in registrations}
     uses = Counter(map(fold, [*names, *names.values()]))
@@ -95,8 +105,9 @@ def take_snapshot(home: Home, folder: Path) -> Snapshot:
     for recording_id, name in sorted(names.items()):
         held = folder / f"{recording_id}.parquet"
         try:
-            results = _hold_annotations(home, recording_id, held)
+            results = _hold_annotations(home, recording_id, held, revise)
         except RecordingError as error:
+            held.unlink(missing_ok=True)
             snapshot.failures[recording_id] = str(error)
             continue
         if ANNOTATIONS.name not in results:
@@ -121,18 +132,28 @@ def take_snapshot(home: Home, folder: Path) -> Snapshot:
     return snapshot
 
 
-def _hold_annotations(home: Home, recording_id: str, held: Path) -> dict[str, ResultInfo]:
+def _hold_annotations(
+    home: Home, recording_id: str, held: Path, revise: Revise | None
+) -> dict[str, ResultInfo]:
     """A correction deletes the annotations that it replaces, so the export links to them."""
     while ANNOTATIONS.name in (results := read_pointer(home, recording_id).results):
         path = result_path(
             home, recording_id, ANNOTATIONS.name, results[ANNOTATIONS.name].fingerprint
         )
         try:
+            if revise and (info := results.get(CORRECTIONS.name)) and info.rows:
+                stored = pl.read_parquet(path, glob=False)
+                revise(stored, read_frame(home, recording_id, info)).write_parquet(held)
+                break
             try:
                 os.link(path, held)
             except OSError:  # on another drive
                 shutil.copyfile(path, held)
+            # One damaged file would otherwise fail the query over them all.
+            pl.scan_parquet(held, glob=False).collect_schema()
             break
+        except pl.exceptions.PolarsError as error:
+            raise RecordingError(f"its annotations cannot be read: {error}") from error
         except FileNotFoundError:
             if read_pointer(home, recording_id).results == results:
                 raise RecordingError(f"its annotations are gone: {home.portable(path)}") from None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sa_pipeline.audio.clips import Audio, Samples
+from sa_pipeline.audio.masks import runs
 from sa_pipeline.frontend.phases import Phase
 from sa_pipeline.models.vad import FRAME_MS, FRAME_SAMPLES, SileroVad
 
@@ -46,14 +47,13 @@ class Activity:
         within = within or Span(0, self.duration_ms)
         frames = frames_of(within)
         chances = self.probabilities[frames]
-        edges = np.flatnonzero(np.diff(chances >= SPEECH_ENDS, prepend=False, append=False))
         offset = frames.start * FRAME_MS
         spans = (
             Span(
                 max(within.start, offset + first * FRAME_MS),
                 min(within.end, self.duration_ms, offset + last * FRAME_MS),
             )
-            for first, last in edges.reshape(-1, 2).tolist()
+            for first, last in runs(chances >= SPEECH_ENDS)
             if chances[first:last].max() >= SPEECH_STARTS
         )
         return [span for span in joined(spans, MIN_PAUSE_MS) if span.duration >= MIN_SPEECH_MS]

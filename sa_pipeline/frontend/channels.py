@@ -7,10 +7,10 @@ from itertools import permutations
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio, Samples
+from sa_pipeline.audio.masks import Mask, runs
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.frontend.activity import (
     PAD_MS,
@@ -35,8 +35,6 @@ ABOVE_NOISE_DB = 6
 MIN_SEPARATION_DB = 3
 MIN_OWN_MS = 160
 OWN_PAUSE_MS = 400
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,9 +129,9 @@ def _with_echo(levels: Samples) -> Samples:
 
 
 def _channel(index: int, is_own: Mask, levels: Samples) -> Channel:
-    edges = np.flatnonzero(np.diff(is_own, prepend=False, append=False)) * FRAME_MS
+    spans = (Span(first * FRAME_MS, last * FRAME_MS) for first, last in runs(is_own))
     talks, gate = np.zeros_like(is_own), np.zeros_like(is_own)
-    for span in joined((Span(*pair) for pair in edges.reshape(-1, 2).tolist()), OWN_PAUSE_MS):
+    for span in joined(spans, OWN_PAUSE_MS):
         frames = frames_of(span)
         if is_own[frames].sum() * FRAME_MS >= MIN_OWN_MS:
             talks[frames] = True

@@ -18,6 +18,8 @@ POSSIBLY_ONE = 0.5
 APART = 0.65
 """A voice is this much tighter than its distance to the next, so a crowded corpus merges less."""
 MIN_SURE_MS = 4_000
+SAME_TAKE = 0.15
+"""Less speech proves no match, unless it is the same recording played again, such as a jingle."""
 WINDOW_DOUBT = 0.45
 """How far chance moves the print of a single window. More windows divide it."""
 
@@ -33,10 +35,12 @@ def match_prints(
     spreads = [each.spread for each in prints if not np.isnan(each.spread)]
     spread = max(MIN_SPREAD, float(np.median(spreads or [0])))
 
-    voices, sure = np.arange(len(prints)), np.flatnonzero(heard_ms >= MIN_SURE_MS)
-    limit, owners = SURELY_ONE * spread, [recordings[row] for row in sure.tolist()]
-    made = merges(vectors[sure], np.zeros(len(sure), np.float32), limit / APART, owners)
-    voices[sure] = sure[labels_after(len(sure), _standing_apart(made, limit))]
+    voices, is_long = np.arange(len(prints)), heard_ms >= MIN_SURE_MS
+    for is_chosen, share in ((is_long, SURELY_ONE), (~is_long, SAME_TAKE)):
+        rows, limit = np.flatnonzero(is_chosen), share * spread
+        owners = [recordings[row] for row in rows.tolist()]
+        made = merges(vectors[rows], np.zeros(len(rows), np.float32), limit / APART, owners)
+        voices[rows] = rows[labels_after(len(rows), _standing_apart(made, limit))]
 
     # Groups ignore the recording, since diarization can make two speakers of one person.
     voices = np.unique(voices, return_inverse=True)[1]

@@ -1,7 +1,7 @@
 """Correcting, confirming and undoing. Each only adds to the log; `apply_corrections` follows it."""
 
 import logging
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -13,10 +13,8 @@ from sa_pipeline.compose.corrected import applied_by_segment
 from sa_pipeline.compose.edits import read_edit
 from sa_pipeline.compose.placement import Placement
 from sa_pipeline.compose.spans import span_of
-from sa_pipeline.config.loading import suggestion
 from sa_pipeline.errors import UsageError
-from sa_pipeline.pipeline.recompose import apply_corrections, apply_pending
-from sa_pipeline.pipeline.segments import pointer_holding, unknown_segment
+from sa_pipeline.pipeline.segments import check_fields, pointer_holding, unknown_segment
 from sa_pipeline.schema.corrections import (
     CORRECTABLE_FIELDS,
     GRADED_BY,
@@ -36,8 +34,6 @@ from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
 from sa_pipeline.store.registry import Registry
 from sa_pipeline.store.results import read_frame
-
-__all__ = ["apply_corrections", "apply_pending", "confirm", "correct", "list_corrections", "undo"]
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +80,7 @@ class _Subject:
 def correct(
     home: Home, segment_id: str, field: str, value: str, whole_speaker: bool = False
 ) -> LogEntry:
-    _check_fields([field], CORRECTABLE_FIELDS)
+    check_fields([field], CORRECTABLE_FIELDS)
     if whole_speaker and field not in WHOLE_SPEAKER_FIELDS:
         raise UsageError(f"only {', '.join(WHOLE_SPEAKER_FIELDS)} can hold for a whole speaker")
     pointer = pointer_holding(home, segment_id)
@@ -108,7 +104,7 @@ def correct(
 def confirm(home: Home, segment_id: str, fields: Iterable[str] = CONFIRMABLE_FIELDS) -> LogEntry:
     """Uphold the values as they stand. Unknown ones stay open for a later model to fill."""
     fields = list(dict.fromkeys(fields))
-    _check_fields(fields, CORRECTABLE_FIELDS)
+    check_fields(fields, CORRECTABLE_FIELDS)
     pointer = pointer_holding(home, segment_id)
     with logs.log_lock(home, pointer.recording_id):
         subject = _subject(home, pointer, segment_id)
@@ -182,14 +178,6 @@ def _segments(home: Home, recording_id: str, fingerprint: str) -> list[Segment]:
     """Kept, since the review page asks at each key press and hours of words are slow to read."""
     path = result_path(home, recording_id, TIMELINES.name, fingerprint)
     return from_frame(TIMELINES, pl.read_parquet(path, glob=False))
-
-
-def _check_fields(fields: Iterable[str], known: Collection[str]) -> None:
-    for field in fields:
-        if field not in known:
-            raise UsageError(
-                f"{field!r} is not one of {', '.join(known)}." + suggestion(field, known)
-            )
 
 
 def _subject(home: Home, pointer: Pointer, segment_id: str) -> _Subject:

@@ -7,6 +7,7 @@ from typing import Any
 from sa_pipeline.pipeline.engine import FINAL_ASSET
 from sa_pipeline.schema.fields import COMPOSED_FIELDS, OBSERVED_FIELDS
 from sa_pipeline.schema.frames import to_current_layout
+from sa_pipeline.schema.speech import intersection_over_union
 from sa_pipeline.schema.tables import ANNOTATIONS
 from sa_pipeline.store.changes import Change
 from sa_pipeline.store.home import Home
@@ -107,11 +108,10 @@ def paired_by_time(before: list[Record], after: list[Record]) -> Iterator[tuple[
         while waiting and waiting[-1]["start_time"] < record["end_time"]:
             near.append(waiting.pop())
         near = [other for other in near if other["end_time"] > record["start_time"]]
-        shares = [_shared_time(record, other) for other in near]
+        shares = [intersection_over_union(_span(record), _span(other)) for other in near]
         if shares and max(shares) >= MIN_SHARED_TIME:
             yield record, near.pop(shares.index(max(shares)))
 
 
-def _shared_time(one: Record, other: Record) -> float:
-    starts, ends = (one["start_time"], other["start_time"]), (one["end_time"], other["end_time"])
-    return (min(ends) - max(starts)) / (max(ends) - min(starts))
+def _span(record: Record) -> tuple[int, int]:
+    return record["start_time"], record["end_time"]

@@ -5,9 +5,7 @@ from typing import Any
 
 import duckdb
 
-from sa_pipeline.config.loading import suggestion
-from sa_pipeline.errors import UsageError
-from sa_pipeline.pipeline.segments import pointer_holding, unknown_segment
+from sa_pipeline.pipeline.segments import check_fields, pointer_holding, unknown_segment
 from sa_pipeline.schema.tables import CORRECTIONS, TABLES
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.lineage import EXPLAINED_FIELDS, explanations_query, results_query
@@ -17,11 +15,7 @@ from sa_pipeline.store.views import asset_view, empty_view, files, quoted
 
 def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
     """The row of the `explanations` view, from this recording's files alone."""
-    if field not in EXPLAINED_FIELDS:
-        raise UsageError(
-            f"{field!r} is not one of {', '.join(EXPLAINED_FIELDS)}."
-            + suggestion(field, EXPLAINED_FIELDS)
-        )
+    check_fields([field], EXPLAINED_FIELDS)
     pointer = pointer_holding(home, segment_id)
     recording_id = pointer.recording_id
     with duckdb.connect() as connection:

@@ -5,7 +5,6 @@ import json
 import logging
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.files import file_sha256, write_text
@@ -20,11 +19,6 @@ from sa_pipeline.store.results import read_frame
 logger = logging.getLogger(__name__)
 
 _OUR_KEYS = {"recording_id", "segment_id", "classes", "confidence", "measures"}
-
-
-def final_records(home: Home, recording_id: str) -> list[dict[str, Any]]:
-    info = read_pointer(home, recording_id).results[ANNOTATIONS.name]
-    return read_frame(home, recording_id, info).to_dicts()
 
 
 def write_outputs(home: Home, registration: Registration) -> None:

@@ -1,10 +1,21 @@
-"""Finds the recording that a segment's id names."""
+"""Checks the segment and the fields that a user names."""
 
+from collections.abc import Collection, Iterable
+
+from sa_pipeline.config.loading import suggestion
 from sa_pipeline.errors import UsageError
 from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.schema.tables import ANNOTATIONS
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, read_pointer
+
+
+def check_fields(fields: Iterable[str], known: Collection[str]) -> None:
+    for field in fields:
+        if field not in known:
+            raise UsageError(
+                f"{field!r} is not one of {', '.join(known)}." + suggestion(field, known)
+            )
 
 
 def unknown_segment(segment_id: str) -> UsageError:

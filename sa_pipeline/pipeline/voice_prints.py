@@ -4,9 +4,11 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
+import polars as pl
 from soundfile import LibsndfileError
 
 from sa_pipeline.audio.clips import Audio
@@ -17,8 +19,9 @@ from sa_pipeline.frontend.speaker_prints import Candidate, Excerpt, SpeakerPrint
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.pipeline.stages import digest
 from sa_pipeline.schema.frames import to_current_layout
-from sa_pipeline.schema.tables import ANNOTATIONS, ENHANCED_AUDIO
-from sa_pipeline.store.pointer import Pointer, read_pointer
+from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, ENHANCED_AUDIO
+from sa_pipeline.store.home import Home
+from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
 from sa_pipeline.store.results import read_frame
 from sa_pipeline.store.voices import prints_path
 
@@ -28,19 +31,38 @@ Prints = dict[str, SpeakerPrint | None]
 Excerpts = dict[str, list[Excerpt]]
 
 
-def prints_of(engine: Engine, recording_id: str) -> Prints:
-    """By speaker in the current annotations. None for one with no speech left to hear."""
-    while ANNOTATIONS.name in (pointer := read_pointer(engine.home, recording_id)).results:
+class Speaker(NamedTuple):
+    print: SpeakerPrint | None
+    """None with no speech left to hear."""
+    given_name: str | None = None
+
+
+def speakers_of(engine: Engine, recording_id: str, held: Path | None) -> dict[str, Speaker]:
+    """Those of the annotations in `held`, or else of the current ones."""
+    home = engine.home
+    while info := (pointer := read_pointer(home, recording_id)).results.get(ANNOTATIONS.name):
         excerpts: Excerpts = {}
         try:
-            excerpts = _excerpts(engine, pointer)
-            return _prints(engine, pointer, excerpts)
-        except (OSError, LibsndfileError) as error:
+            path = held or result_path(home, recording_id, info.asset, info.fingerprint)
+            frame = to_current_layout(ANNOTATIONS, pl.read_parquet(path, glob=False))
+            excerpts, names = _excerpts(frame), _given_names(home, pointer, frame)
+            prints = _prints(engine, pointer, excerpts)
+            return {key: Speaker(found, names.get(key)) for key, found in prints.items()}
+        except (OSError, LibsndfileError, pl.exceptions.PolarsError) as error:
             # No lock is held, since a run may keep it for hours: so the results can move.
-            if read_pointer(engine.home, recording_id) == pointer:
+            if read_pointer(home, recording_id) == pointer:
                 logger.warning("the speakers of %s stay unmatched: %s", recording_id, error)
-                return dict.fromkeys(excerpts)
+                return dict.fromkeys(excerpts, Speaker(None))
     return {}
+
+
+def _given_names(home: Home, pointer: Pointer, annotations: pl.DataFrame) -> dict[str, str]:
+    info = pointer.results.get(CORRECTIONS.name)
+    if not info or not info.rows:
+        return {}
+    given = read_frame(home, pointer.recording_id, info).filter(field="speaker_name")["value"]
+    named = annotations.filter(pl.col("speaker_name").is_in(given.to_list()))
+    return dict(named.select("speaker_id", "speaker_name").iter_rows())
 
 
 def _prints(engine: Engine, pointer: Pointer, excerpts: Excerpts) -> Prints:
@@ -64,9 +86,7 @@ def _prints(engine: Engine, pointer: Pointer, excerpts: Excerpts) -> Prints:
     return {speaker: prints[keys[speaker]] if own else None for speaker, own in excerpts.items()}
 
 
-def _excerpts(engine: Engine, pointer: Pointer) -> Excerpts:
-    stored = read_frame(engine.home, pointer.recording_id, pointer.results[ANNOTATIONS.name])
-    frame = to_current_layout(ANNOTATIONS, stored)
+def _excerpts(frame: pl.DataFrame) -> Excerpts:
     columns = ("speaker_id", "text", "flags", "start_time", "end_time", "channel")
     purities = frame["measures"].struct["speaker_purity"]
     candidates: defaultdict[str, list[Candidate]] = defaultdict(list)

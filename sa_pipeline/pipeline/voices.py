@@ -3,30 +3,38 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from itertools import count
+from pathlib import Path
+
+from scipy.cluster.hierarchy import DisjointSet
 
 from sa_pipeline.frontend.voice_matching import match_prints
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.pipeline.stages import digest
-from sa_pipeline.pipeline.voice_prints import prints_of
+from sa_pipeline.pipeline.voice_prints import speakers_of
 from sa_pipeline.schema.voices import GROUP_PREFIX, ID_DIGITS, VOICE_PREFIX, SpeakerKey, Voice
 from sa_pipeline.store.voices import read_voices, write_voices
 
 
-def match_voices(engine: Engine) -> dict[SpeakerKey, Voice]:
-    """A voice for every speaker in the current annotations, stored as the view `voices` too."""
-    home = engine.home
+def match_voices(engine: Engine, held: Mapping[str, Path] | None = None) -> dict[SpeakerKey, Voice]:
+    """A voice for every speaker, stored as the view `voices` too.
+
+    `held` has annotations to take for the current ones, whose speakers a run may renumber.
+    """
+    home, held = engine.home, held or {}
     with home.naming_a_full_disk(), home.lock("voices"):
-        prints = {
-            (recording_id, speaker): found
-            for recording_id in sorted(each.recording_id for each in engine.registry.all())
-            for speaker, found in sorted(prints_of(engine, recording_id).items())
+        speakers = {
+            (each, speaker_id): found
+            for each in sorted(known.recording_id for known in engine.registry.all())
+            for speaker_id, found in sorted(speakers_of(engine, each, held.get(each)).items())
         }
+        prints = {key: found.print for key, found in speakers.items()}
         heard = {key: found for key, found in prints.items() if found}
         unheard: dict[SpeakerKey, Hashable] = {key: key for key in prints}
         voices, groups = (
             unheard | dict(zip(heard, labels.tolist(), strict=True))
             for labels in match_prints(list(heard.values()), [key[0] for key in heard])
         )
+        groups = _joined_by_name(groups, {key: found.given_name for key, found in speakers.items()})
         earlier = {(row.recording_id, row.speaker_id): row for row in read_voices(home)}
         voice_ids = _named(voices, {k: row.voice_id for k, row in earlier.items()}, VOICE_PREFIX)
         group_ids = _named(groups, {k: row.split_group for k, row in earlier.items()}, GROUP_PREFIX)
@@ -37,6 +45,18 @@ def match_voices(engine: Engine) -> dict[SpeakerKey, Voice]:
         if matched != earlier:
             write_voices(home, list(matched.values()))
     return matched
+
+
+def _joined_by_name(
+    groups: Mapping[SpeakerKey, Hashable], names: Mapping[SpeakerKey, str | None]
+) -> dict[SpeakerKey, Hashable]:
+    """Speakers whom a user gave one name may be one person, whatever the model hears."""
+    joined = DisjointSet(groups.values())
+    first_named: dict[str, Hashable] = {}
+    for key, name in names.items():
+        if name:
+            joined.merge(first_named.setdefault(name.casefold(), groups[key]), groups[key])
+    return {key: joined[group] for key, group in groups.items()}
 
 
 def _named(

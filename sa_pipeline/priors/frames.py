@@ -10,7 +10,6 @@ from sa_pipeline.audio.clips import MODEL_RATE, Clip, Samples
 from sa_pipeline.models.pitch import HOP
 
 Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 
 FRAME_MS = HOP * 1000 // MODEL_RATE
 PIECE_MS = 2000 * FRAME_MS
@@ -48,12 +47,6 @@ def power_spectra(samples: Samples) -> Floats:
 
 def decibels(power: ArrayLike) -> Floats:
     return 10 * np.log10(np.maximum(power, 10 ** (FLOOR_DB / 10)))
-
-
-def runs(mask: Mask) -> list[tuple[int, int]]:
-    """The start and exclusive end of each stretch of True."""
-    changes = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
-    return list(zip(changes[::2], changes[1::2], strict=True))
 
 
 def rounded(value: ArrayLike | None, digits: int = 1) -> float | None:

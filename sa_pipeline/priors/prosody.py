@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sa_pipeline.audio.clips import MODEL_RATE, Clip, Samples
+from sa_pipeline.audio.masks import Mask, runs
 from sa_pipeline.models.pitch import track_pitch
 from sa_pipeline.priors.frames import (
     FFT_SIZE,
@@ -14,12 +15,10 @@ from sa_pipeline.priors.frames import (
     SILENCE_DB,
     TAPER,
     Floats,
-    Mask,
     decibels,
     pieces,
     power_spectra,
     rounded,
-    runs,
 )
 from sa_pipeline.schema.priors import Pause, Statistics
 

@@ -10,8 +10,9 @@ import polars as pl
 from pandera.errors import SchemaError
 
 from sa_pipeline.errors import InvalidRowsError
+from sa_pipeline.schema.column_types import without_none
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
-from sa_pipeline.schema.frames import column_dtype, without_none
+from sa_pipeline.schema.frames import column_dtype
 from sa_pipeline.schema.tables import Table, TableColumn
 
 MAX_REPORTED_FAILURES = 5

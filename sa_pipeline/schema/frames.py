@@ -1,46 +1,26 @@
 """Between typed records and Polars frames. The records' annotations are the only schema."""
 
-import dataclasses
 from collections.abc import Sequence
 from functools import cache
-from types import GenericAlias, NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from types import GenericAlias
+from typing import Any
 
 import polars as pl
 from pydantic import TypeAdapter
 
+from sa_pipeline.schema.column_types import TypeSystem
 from sa_pipeline.schema.tables import Row, Table, TableColumn
 
-_SCALARS: dict[type, pl.DataType] = {
-    str: pl.String(),
-    int: pl.Int64(),
-    float: pl.Float64(),
-    bool: pl.Boolean(),
-}
-
-
-def without_none(python_type: Any) -> Any:
-    if get_origin(python_type) in (Union, UnionType):
-        (python_type,) = (member for member in get_args(python_type) if member is not NoneType)
-    return python_type
-
-
-def _dtype(python_type: Any) -> pl.DataType:
-    python_type = without_none(python_type)
-    if get_origin(python_type) is Literal:
-        return pl.String()
-    if get_origin(python_type) is tuple:
-        return pl.List(_dtype(get_args(python_type)[0]))
-    if dataclasses.is_dataclass(python_type):
-        return pl.Struct({name: _dtype(hint) for name, hint in get_type_hints(python_type).items()})
-    return _SCALARS[python_type]
+_POLARS = TypeSystem[pl.DataType](
+    scalars={str: pl.String(), int: pl.Int64(), float: pl.Float64(), bool: pl.Boolean()},
+    list_of=pl.List,
+    struct_of=pl.Struct,
+)
 
 
 @cache
 def column_dtype(column: TableColumn) -> pl.DataType:
-    if column.about.keys:
-        return pl.Struct({key: _dtype(hint) for key, hint in column.about.keys.items()})
-    return _dtype(column.python_type)
+    return _POLARS.type_of(column)
 
 
 @cache

@@ -134,6 +134,12 @@ def label_language_of(segments: Iterable[Segment]) -> LabelLanguage:
     return spoken_ms.most_common(1)[0][0] if spoken_ms else "en"
 
 
+def intersection_over_union(one_ms: tuple[int, int], other_ms: tuple[int, int]) -> float:
+    """Of two spans, each a start and an end. Negative if a gap lies between them."""
+    starts, ends = zip(one_ms, other_ms, strict=True)
+    return (min(ends) - max(starts)) / (max(ends) - min(starts))
+
+
 @dataclass(frozen=True, slots=True)
 class SegmentClip:
     recording_id: RecordingId

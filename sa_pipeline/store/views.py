@@ -1,14 +1,22 @@
 """The SQL of the views over Parquet files."""
 
-import dataclasses
 import glob
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any
 
-from sa_pipeline.schema.tables import RECORDINGS, Table, TableColumn
+from sa_pipeline.schema.column_types import TypeSystem
+from sa_pipeline.schema.tables import RECORDINGS, Table
 
-_SCALARS = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN"}
+
+def _struct(members: dict[str, str]) -> str:
+    return "STRUCT(" + ", ".join(f'"{name}" {kind}' for name, kind in members.items()) + ")"
+
+
+_DUCKDB = TypeSystem[str](
+    scalars={str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN"},
+    list_of=lambda item: f"{item}[]",
+    struct_of=_struct,
+)
 
 
 def quoted(text: str) -> str:
@@ -34,7 +42,7 @@ def asset_view(table: Table[Any], paths: str, recording_id: str | None = None) -
     get the newer columns. With the id taken from the name, a filter on it opens one file.
     """
     columns = ", ".join(
-        f"'{column.name}': {{name: '{column.name}', type: '{_column_type(column)}', "
+        f"'{column.name}': {{name: '{column.name}', type: '{_DUCKDB.type_of(column)}', "
         "default_value: NULL}"
         for column in table.columns
     )
@@ -47,25 +55,5 @@ def asset_view(table: Table[Any], paths: str, recording_id: str | None = None) -
 
 
 def empty_view(table: Table[Any]) -> str:
-    nulls = ", ".join(f'NULL::{_column_type(c)} AS "{c.name}"' for c in table.columns)
+    nulls = ", ".join(f'NULL::{_DUCKDB.type_of(c)} AS "{c.name}"' for c in table.columns)
     return f"CREATE VIEW {table.name} AS SELECT {nulls} LIMIT 0"
-
-
-def _column_type(column: TableColumn) -> str:
-    return _struct(column.about.keys) if column.about.keys else _type(column.python_type)
-
-
-def _type(python_type: Any) -> str:
-    if get_origin(python_type) in (Union, UnionType):
-        (python_type,) = (member for member in get_args(python_type) if member is not NoneType)
-    if get_origin(python_type) is Literal:
-        return _SCALARS[str]
-    if get_origin(python_type) is tuple:
-        return f"{_type(get_args(python_type)[0])}[]"
-    if dataclasses.is_dataclass(python_type):
-        return _struct(get_type_hints(python_type))
-    return _SCALARS[python_type]
-
-
-def _struct(members: Any) -> str:
-    return "STRUCT(" + ", ".join(f'"{name}" {_type(hint)}' for name, hint in members.items()) + ")"

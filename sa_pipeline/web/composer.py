@@ -1,13 +1,12 @@
 """A process of its own for composing annotations, which in a thread would stall the page."""
 
 import multiprocessing
-import os
 import signal
-import threading
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
 from sa_pipeline.errors import PipelineError
+from sa_pipeline.pipeline.orphans import end_with_parent
 from sa_pipeline.store.home import Home
 
 
@@ -37,13 +36,7 @@ class Composer:
 def _prepare() -> None:
     # On Ctrl-C the server decides when to stop. If the server is killed, nobody would.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
-
-
-def _end_with_the_server() -> None:
-    if server := multiprocessing.parent_process():
-        server.join()
-        os._exit(1)
+    end_with_parent()
 
 
 def _materialize(home: Home, recording_id: str) -> None:

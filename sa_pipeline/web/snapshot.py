@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 from pydantic import ValidationError
@@ -35,9 +35,16 @@ class Snapshot:
     is_pending: bool = False
 
 
+class _Standing(NamedTuple):
+    state: str
+    reason: str | None = None
+    is_hopeless: bool = False
+    """The recording itself is at fault, so a backfill skips it."""
+
+
 def read_snapshot(home: Home, engine: Engine | None, recording_id: str) -> Snapshot | None:
     """None if it was removed or superseded. With no engine, stale cannot be told from done."""
-    about: dict[str, Any] = dict.fromkeys(("reason", "duration_ms", "warning"))
+    about: dict[str, Any] = dict.fromkeys(("duration_ms", "warning"))
     about |= dict.fromkeys(("recording_id", "name", "path"), recording_id)
     snapshot, registry = Snapshot(Pointer(recording_id=recording_id), about), Registry(home)
     try:
@@ -46,10 +53,10 @@ def read_snapshot(home: Home, engine: Engine | None, recording_id: str) -> Snaps
             return None
         about |= {"name": PurePath(registration.path).name, "path": registration.path}
         _read_results(home, snapshot)
-        about["state"], about["reason"] = _state(engine, registration, snapshot)
+        about |= _standing(engine, registration, snapshot)._asdict()
     except UNREADABLE as error:  # one damaged recording must not hide the others
         cause = str(error).partition("\n")[0]
-        about |= {"state": "failed", "reason": f"its results cannot be read: {cause}"}
+        about |= _Standing("failed", f"its results cannot be read: {cause}")._asdict()
     return snapshot
 
 
@@ -93,15 +100,15 @@ def _with_merges_checked(annotations: pl.DataFrame, corrections: pl.DataFrame) -
     )
 
 
-def _state(
-    engine: Engine | None, registration: Registration, snapshot: Snapshot
-) -> tuple[str, str | None]:
+def _standing(engine: Engine | None, registration: Registration, snapshot: Snapshot) -> _Standing:
     if engine is None:
         if failure := snapshot.pointer.failure:
-            return "failed", f"{failure.asset}: {failure.reason}"
-        return "done" if ANNOTATIONS.name in snapshot.pointer.results else "pending", None
+            is_hopeless = failure.hopeless_fingerprint is not None
+            return _Standing("failed", f"{failure.asset}: {failure.reason}", is_hopeless)
+        return _Standing("done" if ANNOTATIONS.name in snapshot.pointer.results else "pending")
     status = status_of(engine, registration)
     awaits_only_us = set(status.stale_assets) <= {CORRECTIONS.name, ANNOTATIONS.name}
     if status.state == "stale" and snapshot.is_pending and awaits_only_us:
-        return "done", None
-    return status.state, status.reason
+        return _Standing("done")
+    is_hopeless = status.state == "failed" and not status.needs_work
+    return _Standing(status.state, status.reason, is_hopeless)

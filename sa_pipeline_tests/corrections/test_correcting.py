@@ -11,13 +11,13 @@ from sa_pipeline.defs.instance import open_instance
 from sa_pipeline.errors import PipelineError, UsageError
 from sa_pipeline.pipeline import cleanup, corrections, engine, recompose
 from sa_pipeline.pipeline.diff import diff_of
-from sa_pipeline.pipeline.output import final_records
 from sa_pipeline.pipeline.rollback import roll_back
 from sa_pipeline.pipeline.status import status_of
 from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline.store.changes import last_change
 from sa_pipeline.store.registry import Registry
 from sa_pipeline_tests import fakes
+from sa_pipeline_tests.stored import final_records
 
 SETTINGS = ("labeling.options.pitch=medium", "labeling.options.speed=slow")
 
@@ -42,7 +42,7 @@ class Talk:
 
     @property
     def records(self):
-        corrections.apply_corrections(self.home, self.id)
+        recompose.apply_corrections(self.home, self.id)
         records = json.loads((self.home.output_dir / "talk.json").read_bytes())
         assert records == final_records(self.home, self.id)
         return records
@@ -168,7 +168,7 @@ def test_a_correction_runs_no_model_and_waits_for_no_run(talk, monkeypatch):
     monkeypatch.setattr(recompose, "BUSY_SECONDS", 0)
     with talk.home.lock(talk.id):
         talk.correct(0, "emotion", "sad")
-        assert corrections.apply_pending(talk.home) == [talk.id]
+        assert recompose.apply_pending(talk.home) == [talk.id]
     assert talk.records[0]["emotion"] == "sad"
 
 

@@ -133,7 +133,7 @@ def voice_of(speaker_id):
     return f"voice_{speaker_id.encode().hex():0<12.12}"
 
 
-def match_by_name(engine):
+def match_by_name(engine, held):
     """Stands in for the voice matching. Bob and Cat may be one person."""
     return {
         (row.recording_id, row.speaker_id): Voice(
@@ -141,7 +141,7 @@ def match_by_name(engine):
             row.speaker_id,
             voice_of(row.speaker_id),
             row.speaker_id.replace("cat", "bob"),
-            0,
+            5000,
         )
         for known in engine.registry.all()
         if ANNOTATIONS.name in read_pointer(engine.home, known.recording_id).results

@@ -75,5 +75,15 @@ def test_labels_keep_their_context_and_every_reference_lies_on_its_own_audio(own
             assert np.abs(clip - source[row.start_time * 16 : row.end_time * 16]).max() < 1e-6
 
 
+def test_a_whole_speakers_correction_counts_only_where_it_was_made(own):
+    ids = [row.segment_id for row in own.rows()]
+    correct(own.home, ids[2], "gender", "male", whole_speaker=True)
+    correct(own.home, ids[0], "pitch", "low")
+    own("benchmark")
+    assert [r["segment_id"] for r in references(own, "labels") if "gender" in r] == [ids[2]]
+    assert [r["segment_id"] for r in references(own, "labels") if "pitch" in r] == [ids[0]]
+    assert own.selection()["Exported"][0] == 2
+
+
 def test_a_benchmark_needs_checks(export):
     assert "11 with nothing checked" in export("benchmark", status=2).stderr

@@ -116,6 +116,14 @@ def test_a_label_under_the_least_confidence_is_null_and_in_no_prompt(own):
     assert "--min-confidence 0.5" in own.card
 
 
+def test_a_withheld_label_leaves_the_tags_and_the_inference_too(own):
+    confidence = own.rows()[1].confidence | {"emotion": 0.4, "paralinguistic": 0.4}
+    row = change(own.home, own.ids[0], 1, confidence=confidence, text_and_paralanguage="<laugh>Hi")
+    line = next(x for x in own.lines("--min-confidence", 0.5) if x["id"] == row.segment_id)
+    assert row.contextual_inference
+    assert (line["contextual_inference"], line["text_and_paralanguage"]) == (None, row.text)
+
+
 def test_a_recording_whose_audio_is_gone_is_named_and_stops_no_other(own):
     next((own.home.recording_dir(own.ids[0]) / "audio").glob("original*")).unlink()
     assert f"error: {own.ids[0]}: its stored audio is gone" in own("hf", status=1).stderr

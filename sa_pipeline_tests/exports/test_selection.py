@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -21,6 +22,7 @@ from sa_pipeline_tests.exports.corpus import (
     RECORDINGS,
     SEGMENTS,
     change,
+    match_by_name,
     voice_of,
 )
 
@@ -88,7 +90,7 @@ def test_corrections_made_during_an_export_do_not_reach_into_it(own, monkeypatch
         corrections.correct(own.home, segment_id, "speaker_name", value)
         recompose.apply_pending(own.home)
 
-    def meanwhile(engine):
+    def meanwhile(engine, held):
         correct("Later")
         correct("Later still")
         return {}
@@ -208,12 +210,35 @@ def test_a_split_follows_its_seed_and_its_share_and_leaves_the_host_to_train():
 
 def test_the_voices_are_those_that_the_corpus_matched(own, monkeypatch):
     found = {}
-    monkeypatch.setattr(exporting, "match_voices", lambda e: found.update(match_voices(e)) or found)
+    monkeypatch.setattr(
+        exporting, "match_voices", lambda *given: found.update(match_voices(*given)) or found
+    )
     lines = own.lines("--where", f"text IN ('{INTRO}', '{CHINESE}')", "--all")
     assert [line["voice_id"] for line in lines] == [
         found[line["recording_id"], line["speaker_id"]].voice_id for line in lines
     ]
     assert len(lines) == 3
+
+
+def test_a_voice_that_was_not_heard_is_on_no_side(export, monkeypatch):
+    def matched(engine, held):
+        voices = match_by_name(engine, held)
+        unheard = export.ids[0], "Ann Lee"
+        return voices | {unheard: replace(voices[unheard], heard_ms=0)}
+
+    monkeypatch.setattr(exporting, "match_voices", matched)
+    assert "Ann Lee" in {line["speaker_id"] for line in export.lines()}
+    assert "Ann Lee" not in {line["speaker_id"] for line in export.lines("--test", 0.3)}
+    assert export.selection()["in a voice that cannot be placed in a split"][0] == 2
+
+
+def test_damaged_annotations_are_named_and_stop_no_other_recording(own, monkeypatch):
+    monkeypatch.setattr(exporting, "match_voices", match_voices)
+    for path in own.home.recording_dir(own.ids[0]).glob("results/annotations-*"):
+        path.unlink()
+        path.write_bytes(b"PAR1 cut short")
+    assert f"error: {own.ids[0]}: its annotations cannot be read" in own("srt", status=1).stderr
+    assert {line["recording_id"] for line in own.lines(status=1)} == {own.ids[1]}
 
 
 def test_an_option_that_would_do_nothing_is_refused(export):

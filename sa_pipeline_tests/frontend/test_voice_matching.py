@@ -45,8 +45,9 @@ def test_a_match_needs_the_next_voice_to_be_far():
     assert partition(match_prints(prints, "abc")[0]) == [[0], [1], [2]]
 
 
-def test_brief_speech_shares_no_voice_and_is_grouped_more_widely():
-    assert matched([0, 1, 48], heard_ms=2000) == ([[0], [1], [2]], [[0, 1, 2]])
+def test_brief_speech_shares_a_voice_only_with_its_copy_and_is_grouped_more_widely():
+    assert matched([0, 21, 48], heard_ms=2000) == ([[0], [1], [2]], [[0, 1, 2]])
+    assert matched([0, 5, 48], heard_ms=2000)[0] == matched([0, 21, 90])[0] == [[0, 1], [2]]
     assert matched([0, 1, 48])[1] == [[0, 1], [2]]
 
 

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import dagster as dg
 import numpy as np
@@ -17,7 +18,7 @@ from sa_pipeline.pipeline.voices import match_voices
 from sa_pipeline.schema.ids import segment_ids_for
 from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline.store.catalog import query
-from sa_pipeline.store.pointer import read_pointer
+from sa_pipeline.store.pointer import read_pointer, result_path
 from sa_pipeline.store.voices import prints_path
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.frontend.fakes import PitchEmbedder, pitch_of, tones
@@ -108,6 +109,19 @@ def test_a_speaker_is_heard_on_their_own_channel(engine, tmp_path, monkeypatch):
     monkeypatch.setattr(voice_prints, "_excerpts", lambda *_: {"B": [Excerpt(0, 2000, 1)]})
     match_voices(engine)
     assert engine.adapters.get("embedding").heard == [300]
+
+
+def test_a_given_name_joins_groups_and_held_annotations_keep_their_speakers(engine, add, tmp_path):
+    ids = add("one", a=200), add("two", b=300), add("three", c=400)
+    info = read_pointer(engine.home, ids[2]).results["annotations"]
+    held = shutil.copy(result_path(engine.home, ids[2], info.asset, info.fingerprint), tmp_path)
+    edits = ("speaker_name", "Alice"), ("speaker_name", "alice"), ("speaker_id", "d")
+    for recording_id, edit in zip(ids, edits, strict=True):
+        correct(engine.home, *segment_ids_for(recording_id, [(0, TURN_MS)]), *edit)
+        assert not engine.run(recording_id).failure
+    found = {key[1]: voice for key, voice in match_voices(engine, {ids[2]: held}).items()}
+    assert found["a"].split_group == found["b"].split_group != found["c"].split_group
+    assert found["a"].voice_id != found["b"].voice_id
 
 
 def test_lost_audio_is_named_and_stops_no_other_recording(engine, add, caplog):

@@ -63,6 +63,13 @@ def label(tab, field):
     return tab.locator(f".label[data-field={field}]")
 
 
+def test_a_file_that_cannot_be_decoded_is_not_sent_to_a_backfill(tab, server, reading):
+    tab.goto(f"{server.url}/#/recordings/{reading.ids['broken.wav']}")
+    advice = tab.locator(".empty", has_text="cannot be decoded")
+    expect(advice.locator("code")).to_have_text("sa-pipeline annotate FILE")
+    assert tab.faults == []
+
+
 def test_listen_correct_backfill_export(tab, server, reading, command, tmp_path):
     talk, keys = reading.ids[TALK], tab.keyboard
     tab.goto(f"{server.url}/#/recordings/{talk}")
@@ -91,6 +98,9 @@ def test_listen_correct_backfill_export(tab, server, reading, command, tmp_path)
     expect(tab.locator("textarea")).to_be_focused()
     keys.insert_text("确定吗")
     keys.type("x?")
+    tab.locator(".inspector footer .primary").click()  # would confirm the words that were there
+    expect(tab.get_by_text("尚未确认")).to_be_visible()
+    expect(tab.locator("textarea")).to_be_focused()
     keys.press("Enter")
     expect(label(tab, "text")).to_contain_text("确定吗x?")
     keys.press("Enter")

@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from sa_pipeline.schema.corrections import CORRECTABLE_FIELDS
-from sa_pipeline.store.pointer import read_pointer, result_path
+from sa_pipeline.store.pointer import Failure, Pointer, move_pointer, read_pointer, result_path
 from sa_pipeline.web import index, search
 from sa_pipeline.web.app import STATIC_DIR
 from sa_pipeline_tests.web.scene import TALK, opened
@@ -160,6 +160,17 @@ def test_changed_settings_make_recordings_stale_and_missing_models_are_told(page
     own_home.save_choice(choice.changed(None, ["labeling.backend=not_installed:Labeler"]))
     assert "not_installed" in page.settle()["settings_problem"]
     assert page.turns() == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("settings", [[], ["labeling.backend=not_installed:Labeler"]])
+def test_only_a_failure_that_a_backfill_skips_is_hopeless(own_home, reading, settings):
+    passing = Failure(asset="timelines", reason="the server does not answer", run_id=None)
+    move_pointer(own_home, Pointer(recording_id=reading.ids["waiting.wav"], failure=passing))
+    own_home.save_choice(own_home.saved_choice().changed(None, settings))
+    with opened(own_home) as page:
+        failed = [each for each in page.get("recordings") if each["state"] == "failed"]
+    hopeless = {each["name"]: each["is_hopeless"] for each in failed}
+    assert hopeless == {"broken.wav": True, "waiting.wav": False}
 
 
 def test_both_languages_have_every_word(reading):

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 import soundfile
 
 from sa_pipeline.audio.clips import Audio
@@ -50,6 +51,21 @@ class _Stretch:
     end_time: int
     channel: int | None
     rows: list[Annotation]
+
+
+def without_unheard_checks(annotations: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:
+    """A whole speaker's correction counts once: its other segments are no sample, but all wrong."""
+    spread = corrections.filter(is_whole_speaker=True, state="applied")
+    middles = annotations.select("segment_id", middle=pl.mean_horizontal("start_time", "end_time"))
+    unheard = (
+        spread.join(middles, on="segment_id")
+        .filter(~pl.col("middle").is_between("start_time", "end_time"))
+        .group_by("segment_id")
+        .agg(unheard="field")
+    )
+    heard = pl.col("checked_fields").list.set_difference(pl.col("unheard").fill_null([]))
+    joined = annotations.join(unheard, on="segment_id", how="left", maintain_order="left")
+    return joined.with_columns(heard).drop("unheard")
 
 
 def _checked_values(row: Annotation) -> Reference:

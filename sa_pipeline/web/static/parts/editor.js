@@ -10,6 +10,8 @@ const DIGITS = [..."1234567890"];
 /** Words that were typed and not saved, so that neither a refresh nor a stray click loses them. */
 const drafts = new Map();
 
+export const hasDraft = (segment, field) => drafts.has(`${segment.segment_id} ${field}`);
+
 /**
  * `host` has `correct(field, value, words, isWholeSpeaker)`, `confirm(fields)`, `isWholeSpeaker`
  * and `setWholeSpeaker`. Returns the element, and what each key does.
@@ -154,7 +156,8 @@ function wordsBox(segment, field, saved, hint, send, host) {
     prompt.hidden = isChanged();
   };
   box.oninput = () => {
-    drafts.set(key, box.value);
+    if (isChanged()) drafts.set(key, box.value);
+    else drafts.delete(key);
     update();
   };
   box.onkeydown = (event) => {

@@ -5,10 +5,10 @@ import { el, emptyState, fill, kbd, newestOnly } from "../core/dom.js";
 import { inTurn, save } from "../core/edits.js";
 import { clock, duration, link } from "../core/format.js";
 import { isTyping } from "../core/keys.js";
-import { errorWords } from "../core/notices.js";
+import { errorWords, notify } from "../core/notices.js";
 import { player } from "../core/player.js";
 import { fieldName, t } from "../core/words.js";
-import { editor } from "./editor.js";
+import { editor, hasDraft } from "./editor.js";
 import { explanation } from "./explanation.js";
 import { FIELD_ORDER, labelTable } from "./label-table.js";
 import { flagMarks, mostDoubtfulField, openFields } from "./marks.js";
@@ -71,9 +71,13 @@ export class Inspector {
       return;
     if (segment.status === 404) return this.#showGone();
     if (segment instanceof Error || JSON.stringify(segment) === before) return;
+    // Redrawing would end an input method's composition, and only what is drawn may be confirmed.
+    if (isTyping(document.activeElement) && this.#isFocused) {
+      const later = () => setTimeout(() => inTurn(() => this.refresh()));
+      return document.activeElement.addEventListener("blur", later, { once: true });
+    }
     this.segment = segment;
-    // Redrawing would end an input method's composition.
-    if (!(isTyping(document.activeElement) && this.#isFocused)) this.#draw();
+    this.#draw();
   }
 
   async #load() {
@@ -159,6 +163,11 @@ export class Inspector {
   }
 
   async confirm(fields, changed = fields[0]) {
+    const unsaved = fields.find((field) => hasDraft(this.segment, field));
+    if (unsaved) {
+      this.#type(unsaved);
+      return notify(t("edit.unsaved"));
+    }
     const seen = Object.fromEntries(fields.map((field) => [field, this.segment.words[field]]));
     const describe = (taken) =>
       t("saved.confirmed", { field: fieldName(taken[0]), n: taken.length });

@@ -112,22 +112,25 @@ function heading(recording) {
   ];
 }
 
-function notes({ state, reason, warning, unplaced, segments, recording_id: recording }) {
-  const href = link("corrections", null, { recording, state: "unplaced" });
-  const backfill = el("code", "sa-pipeline backfill");
+/** A backfill skips a file that cannot be decoded. Once mended, it is a new recording. */
+const remedy = (isHopeless) => (isHopeless ? "sa-pipeline annotate FILE" : "sa-pipeline backfill");
+
+function notes({ state, reason, is_hopeless, warning, unplaced, segments, recording_id }) {
+  const href = link("corrections", null, { recording: recording_id, state: "unplaced" });
+  const command = el("code", remedy(is_hopeless));
   return [
     segments > 0 &&
       state !== "done" &&
-      el(".banner", { class: state }, t(`recording.${state}`), backfill, el("p", reason)),
+      el(".banner", { class: state }, t(`recording.${state}`), command, el("p", reason)),
     warning && el(".banner", warning),
     unplaced > 0 && el(".banner", el("a", { href }, t("corrections.unplaced", { n: unplaced }))),
   ];
 }
 
-function nothing({ state, reason }) {
+function nothing({ state, reason, is_hopeless }) {
   if (state === "failed") {
     const advice = [reason, el("br"), el("br"), t("recording.retry")];
-    return emptyState(t("recording.no_results"), advice, "sa-pipeline backfill");
+    return emptyState(t("recording.no_results"), advice, remedy(is_hopeless));
   }
   if (state !== "pending") return emptyState(t("recording.silent"), t("recording.silent_advice"));
   return emptyState(t("recording.waiting"), t("recording.waiting_advice"), "sa-pipeline backfill");
