@@ -36,7 +36,9 @@ class _Group(click.Group):
             click.echo(f"error: {error}", err=True)
             context.exit(2 if isinstance(error, UsageError) else 1)
         except KeyboardInterrupt:
-            click.echo("Interrupted. The same command carries on from here.", err=True)
+            resumes = context.invoked_subcommand in _RUNNING_MODELS
+            advice = " The same command carries on from here." if resumes else ""
+            click.echo(f"Interrupted.{advice}", err=True)
             context.exit(EXIT_INTERRUPTED)
 
 

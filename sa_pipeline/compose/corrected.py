@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
+from statistics import fmean
 
 from rapidfuzz.distance import Hamming, Levenshtein
 
@@ -140,11 +141,18 @@ def _usual_traits(
             review = reviews[new.segment_id][field]
             label = _label(own[field], language) if field in own else review.label
             if label.classes and (field in own or review.verdict != "disputed"):
-                labels[field].append(Label(label.value, label.classes, None, ""))
+                labels[field].append(label)
     return {
-        speaker_id: {field: Counter(each).most_common(1)[0][0] for field, each in labels.items()}
+        speaker_id: {field: _commonest(each) for field, each in labels.items()}
         for speaker_id, labels in heard.items()
     }
+
+
+def _commonest(labels: Sequence[Label]) -> Label:
+    """It keeps the mean confidence that it has on the speaker's own segments."""
+    [((value, classes), _)] = Counter((each.value, each.classes) for each in labels).most_common(1)
+    sure = [each.confidence for each in labels if each.classes == classes and each.confidence]
+    return Label(value, classes, round(fmean(sure), 3) if sure else None, "")
 
 
 def _traits_after_move(

@@ -39,7 +39,7 @@ def checked_destination(out: Path, home: Home, overwrite: bool) -> Path:
         raise UsageError(f"the path {str(out)!a} is not UTF-8: choose another --out") from None
     if home.root.is_relative_to(out):
         raise UsageError(f"{out} holds the home: give the export a folder of its own")
-    if out.is_relative_to(home.root) and not str(out).startswith(str(home.root / "export")):
+    if out.is_relative_to(home.root) and not out.is_relative_to(home.root / "exports"):
         raise UsageError(f"{out} is inside the home, where only exports/ is free for exports")
     if not out.exists():
         return out

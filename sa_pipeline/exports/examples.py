@@ -1,6 +1,7 @@
 """One training example: a clip, its labels and its style prompts."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Any, get_args
@@ -75,17 +76,23 @@ def for_training(annotation: Annotation, options: TrainingOptions) -> Annotation
     nulls: dict[str, Any] = dict.fromkeys([*annotation.disputed_fields, *withheld])
     if not nulls:
         return annotation
-    if "emotion" in withheld:
-        annotation = replace(annotation, contextual_inference=None)
-    if "paralinguistic" in withheld:
-        annotation = replace(annotation, text_and_paralanguage=annotation.text)
     return replace(
         annotation,
         **nulls,
+        **_without_mention(annotation, withheld),
         classes=annotation.classes | nulls,
         confidence=annotation.confidence | nulls,
-        caption=None if withheld else annotation.caption,
     )
+
+
+def _without_mention(annotation: Annotation, withheld: Collection[str]) -> dict[str, Any]:
+    """What becomes of the composed fields that state a withheld label. A person's words stay."""
+    changes: dict[str, Any] = {"caption": None} if withheld else {}
+    if "emotion" in withheld and annotation.classes["emotion"] != "neutral":
+        changes["contextual_inference"] = None
+    if "paralinguistic" in withheld and annotation.classes["paralinguistic"]:
+        changes["text_and_paralanguage"] = annotation.text
+    return {name: new for name, new in changes.items() if name not in annotation.checked_fields}
 
 
 def prompts_for(

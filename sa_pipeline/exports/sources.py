@@ -150,7 +150,7 @@ def _hold_annotations(
             except OSError:  # on another drive
                 shutil.copyfile(path, held)
             # One damaged file would otherwise fail the query over them all.
-            pl.scan_parquet(held, glob=False).collect_schema()
+            pl.read_parquet(held, glob=False)
             break
         except pl.exceptions.PolarsError as error:
             raise RecordingError(f"its annotations cannot be read: {error}") from error

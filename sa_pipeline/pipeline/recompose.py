@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from filelock import Timeout
 
-from sa_pipeline.errors import PipelineError
+from sa_pipeline.errors import PipelineError, RecordingError
 from sa_pipeline.pipeline.engine import CORRECTED_STAGES, FINAL_ASSET, Engine, Outcome
 from sa_pipeline.pipeline.output import write_outputs
 from sa_pipeline.pipeline.stages import STAGES
@@ -55,8 +56,9 @@ def apply_pending(home: Home) -> list[str]:
             apply_corrections(home, known.recording_id)
         except (PipelineError, OSError) as error:
             logger.warning("the corrections to %s are not fully applied: %s", known.path, error)
-            if not _has_whole_log(home, read_pointer(home, known.recording_id)):
-                behind.append(known.recording_id)
+            with suppress(RecordingError):  # with a damaged pointer it has no annotations to lag
+                if not _has_whole_log(home, read_pointer(home, known.recording_id)):
+                    behind.append(known.recording_id)
     return behind
 
 

@@ -1,5 +1,6 @@
 """Matches speakers across recordings. It makes no recording stale."""
 
+import logging
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from itertools import count
@@ -7,12 +8,15 @@ from pathlib import Path
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from sa_pipeline.errors import RecordingError
 from sa_pipeline.frontend.voice_matching import match_prints
 from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.pipeline.speaker_prints import Speaker, speakers_of
 from sa_pipeline.pipeline.stages import digest
-from sa_pipeline.pipeline.voice_prints import speakers_of
 from sa_pipeline.schema.voices import GROUP_PREFIX, ID_DIGITS, VOICE_PREFIX, SpeakerKey, Voice
 from sa_pipeline.store.voices import read_voices, write_voices
+
+logger = logging.getLogger(__name__)
 
 
 def match_voices(engine: Engine, held: Mapping[str, Path] | None = None) -> dict[SpeakerKey, Voice]:
@@ -22,11 +26,14 @@ def match_voices(engine: Engine, held: Mapping[str, Path] | None = None) -> dict
     """
     home, held = engine.home, held or {}
     with home.naming_a_full_disk(), home.lock("voices"):
-        speakers = {
-            (each, speaker_id): found
-            for each in sorted(known.recording_id for known in engine.registry.all())
-            for speaker_id, found in sorted(speakers_of(engine, each, held.get(each)).items())
-        }
+        speakers: dict[SpeakerKey, Speaker] = {}
+        for each in sorted(known.recording_id for known in engine.registry.all()):
+            try:
+                own = speakers_of(engine, each, held.get(each))
+            except RecordingError as error:
+                logger.warning("the speakers of %s stay unmatched: %s", each, error)
+                continue
+            speakers |= {(each, speaker_id): own[speaker_id] for speaker_id in sorted(own)}
         prints = {key: found.print for key, found in speakers.items()}
         heard = {key: found for key, found in prints.items() if found}
         unheard: dict[SpeakerKey, Hashable] = {key: key for key in prints}

@@ -6,9 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from sa_pipeline.config.loading import Choice
+from sa_pipeline.errors import RecordingError
 from sa_pipeline.files import replacing, write_text
 from sa_pipeline.schema.tables import TABLES
 from sa_pipeline.store.home import Home
@@ -76,7 +77,10 @@ def read_pointer(home: Home, recording_id: str) -> Pointer:
     path = home.recording_dir(recording_id) / "current.json"
     if not path.exists():
         return Pointer(recording_id=recording_id)
-    return Pointer.model_validate_json(path.read_bytes())
+    try:
+        return Pointer.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise RecordingError(f"{path} is damaged: delete it and run a backfill") from error
 
 
 def move_pointer(home: Home, pointer: Pointer) -> None:

@@ -1,4 +1,4 @@
-"""The corpus's matched voices, and each recording's cache of voice prints."""
+"""The corpus's matched voices, and where each recording keeps its speakers' prints."""
 
 from collections.abc import Sequence
 from pathlib import Path

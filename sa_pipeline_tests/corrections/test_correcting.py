@@ -148,6 +148,7 @@ def test_a_moved_segment_takes_its_new_speakers_gender_and_a_wild_text_has_no_sp
     talk.correct(3, "speaker_id", "guest")
     talk.correct(2, "text", "word " * 40)
     assert [record["gender"] for record in talk.records] == ["male", "male", "female", None]
+    assert talk.records[0]["confidence"]["gender"] == talk.records[1]["confidence"]["gender"] == 1
     assert talk.records[2]["speed"] is None
 
 

@@ -143,9 +143,8 @@ def match_by_name(engine, held):
             row.speaker_id.replace("cat", "bob"),
             5000,
         )
-        for known in engine.registry.all()
-        if ANNOTATIONS.name in read_pointer(engine.home, known.recording_id).results
-        for row in annotations(engine.home, known.recording_id)
+        for recording_id in held
+        for row in annotations(engine.home, recording_id)
     }
 
 

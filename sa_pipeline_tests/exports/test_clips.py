@@ -118,10 +118,26 @@ def test_a_label_under_the_least_confidence_is_null_and_in_no_prompt(own):
 
 def test_a_withheld_label_leaves_the_tags_and_the_inference_too(own):
     confidence = own.rows()[1].confidence | {"emotion": 0.4, "paralinguistic": 0.4}
-    row = change(own.home, own.ids[0], 1, confidence=confidence, text_and_paralanguage="<laugh>Hi")
+    classes = own.rows()[1].classes | {"emotion": "happy", "paralinguistic": ("laugh",)}
+    tagged = {"confidence": confidence, "text_and_paralanguage": "<laugh>Hi"}
+    row = change(own.home, own.ids[0], 1, classes=classes, **tagged)
     line = next(x for x in own.lines("--min-confidence", 0.5) if x["id"] == row.segment_id)
     assert row.contextual_inference
     assert (line["contextual_inference"], line["text_and_paralanguage"]) == (None, row.text)
+
+
+def test_what_states_no_withheld_label_stays_and_so_do_a_persons_words(own):
+    row = change(
+        *(own.home, own.ids[0], 1),
+        confidence=own.rows()[1].confidence | {"emotion": 0.4, "paralinguistic": 0.4},
+        classes=own.rows()[1].classes | {"emotion": "neutral", "paralinguistic": ()},
+        text_and_paralanguage="Hi<pause>",
+        checked_fields=("caption",),
+    )
+    line = next(x for x in own.lines("--min-confidence", 0.5) if x["id"] == row.segment_id)
+    assert line["emotion"] is None
+    for name in ("caption", "contextual_inference", "text_and_paralanguage"):
+        assert line[name] == getattr(row, name) is not None
 
 
 def test_a_recording_whose_audio_is_gone_is_named_and_stops_no_other(own):

@@ -47,6 +47,7 @@ def test_nothing_else_is_ever_replaced(own, tmp_path, monkeypatch):
         assert cause in own("srt", "--overwrite", out=out, status=2).stderr
     assert contents(tmp_path) == before
     assert "cannot write" in own("srt", out=tmp_path / "mine/README.md/x", status=2).stderr
+    assert "inside the home" in own("srt", out=own.home.root / "exported", status=2).stderr
     own("srt", out=own.home.root / "exports" / "subtitles")
 
 

@@ -108,6 +108,17 @@ def test_a_recording_whose_annotations_are_gone_stops_no_other(own):
     assert [path.stem for path in own.out.glob("*.rttm")] == ["second"]
 
 
+@pytest.mark.parametrize("pattern", ["results/annotations*", "current.json"])
+def test_a_recording_with_a_damaged_file_stops_no_other(own, pattern):
+    corrections.correct(own.home, own.rows()[1].segment_id, "gender", "male")
+    recompose.apply_pending(own.home)
+    for path in own.home.recording_dir(own.ids[0]).glob(pattern):
+        content = path.read_bytes()
+        path.write_bytes(content[:4] + bytes(300) + content[304:])
+    assert {line["recording_id"] for line in own.lines(status=1)} == {own.ids[1]}
+    assert own.ids[0] in own.card
+
+
 def test_a_recording_without_its_latest_corrections_is_left_out(own, monkeypatch):
     def fail(home, recording_id):
         raise RecordingError("a run holds it")

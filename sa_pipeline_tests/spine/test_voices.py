@@ -10,7 +10,7 @@ from sa_pipeline.config.loading import Choice
 from sa_pipeline.defs.definitions import defs
 from sa_pipeline.defs.voices import voices
 from sa_pipeline.frontend.speaker_prints import Excerpt
-from sa_pipeline.pipeline import voice_prints
+from sa_pipeline.pipeline import speaker_prints
 from sa_pipeline.pipeline.cleanup import remove
 from sa_pipeline.pipeline.corrections import correct
 from sa_pipeline.pipeline.engine import Engine
@@ -106,7 +106,7 @@ def test_a_speaker_is_heard_on_their_own_channel(engine, tmp_path, monkeypatch):
     soundfile.write(path, np.sin(2 * np.pi * time * [200, 300]) * [0.5, 0.1], 16_000)
     recording_id = engine.registry.register(path, tmp_path / "call.json", Hints()).recording_id
     assert not engine.run(recording_id).failure
-    monkeypatch.setattr(voice_prints, "_excerpts", lambda *_: {"B": [Excerpt(0, 2000, 1)]})
+    monkeypatch.setattr(speaker_prints, "_excerpts", lambda *_: {"B": [Excerpt(0, 2000, 1)]})
     match_voices(engine)
     assert engine.adapters.get("embedding").heard == [300]
 
@@ -131,6 +131,13 @@ def test_lost_audio_is_named_and_stops_no_other_recording(engine, add, caplog):
     found = match_voices(engine)
     assert (found[lost, "host"].heard_ms, found[whole, "host"].heard_ms) == (0, TURN_MS)
     assert lost in caplog.text and not prints_path(engine.home, lost).exists()
+
+
+def test_a_damaged_pointer_is_named_and_stops_no_other_recording(engine, add, caplog):
+    damaged, whole = add("damaged", host=200), add("whole", host=300)
+    (engine.home.recording_dir(damaged) / "current.json").write_text("{")
+    assert list(match_voices(engine)) == [(whole, "host")]
+    assert "current.json is damaged" in caplog.text
 
 
 def test_the_asset_follows_annotations_and_has_no_partitions(engine, add):

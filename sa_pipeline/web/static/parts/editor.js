@@ -10,7 +10,11 @@ const DIGITS = [..."1234567890"];
 /** Words that were typed and not saved, so that neither a refresh nor a stray click loses them. */
 const drafts = new Map();
 
-export const hasDraft = (segment, field) => drafts.has(`${segment.segment_id} ${field}`);
+export const draftedFields = (segment) =>
+  [...drafts.keys()]
+    .map((key) => key.split(" "))
+    .filter(([segmentId]) => segmentId === segment.segment_id)
+    .map(([, field]) => (field === "speaker_name" ? "speaker_id" : field));
 
 /**
  * `host` has `correct(field, value, words, isWholeSpeaker)`, `confirm(fields)`, `isWholeSpeaker`
@@ -149,7 +153,9 @@ function wordsBox(segment, field, saved, hint, send, host) {
       }
     });
   };
-  const button = el("button.primary", { onclick: submit }, t("edit.save"), kbd("↵"));
+  // The box keeps the focus, or a redraw on its blur could take the button from under the click.
+  const onmousedown = (event) => event.preventDefault();
+  const button = el("button.primary", { onclick: submit, onmousedown }, t("edit.save"), kbd("↵"));
   const prompt = kbd("E");
   const update = () => {
     button.hidden = !isChanged();

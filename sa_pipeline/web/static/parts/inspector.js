@@ -8,7 +8,7 @@ import { isTyping } from "../core/keys.js";
 import { errorWords, notify } from "../core/notices.js";
 import { player } from "../core/player.js";
 import { fieldName, t } from "../core/words.js";
-import { editor, hasDraft } from "./editor.js";
+import { draftedFields, editor } from "./editor.js";
 import { explanation } from "./explanation.js";
 import { FIELD_ORDER, labelTable } from "./label-table.js";
 import { flagMarks, mostDoubtfulField, openFields } from "./marks.js";
@@ -163,7 +163,7 @@ export class Inspector {
   }
 
   async confirm(fields, changed = fields[0]) {
-    const unsaved = fields.find((field) => hasDraft(this.segment, field));
+    const unsaved = draftedFields(this.segment)[0];
     if (unsaved) {
       this.#type(unsaved);
       return notify(t("edit.unsaved"));
