@@ -141,16 +141,15 @@ def _hold_annotations(
             home, recording_id, ANNOTATIONS.name, results[ANNOTATIONS.name].fingerprint
         )
         try:
+            # Read even if only linked: one damaged file would fail the query over them all.
+            stored = read_frame(home, recording_id, results[ANNOTATIONS.name])
             if revise and (info := results.get(CORRECTIONS.name)) and info.rows:
-                stored = pl.read_parquet(path, glob=False)
                 revise(stored, read_frame(home, recording_id, info)).write_parquet(held)
-                break
-            try:
-                os.link(path, held)
-            except OSError:  # on another drive
-                shutil.copyfile(path, held)
-            # One damaged file would otherwise fail the query over them all.
-            pl.read_parquet(held, glob=False)
+            else:
+                try:
+                    os.link(path, held)
+                except OSError:  # on another drive
+                    shutil.copyfile(path, held)
             break
         except pl.exceptions.PolarsError as error:
             raise RecordingError(f"its annotations cannot be read: {error}") from error
