@@ -10,6 +10,7 @@ from sa_pipeline.schema.speech import Turn
 SETTINGS = {
     "enhancement.backend": "none",
     "timeline.backend": "sa_pipeline_tests.fakes:Timeline",
+    "segmentation.backend": "none",
     "transcript.backend": "none",
     "emotion.backend": "none",
     "events.backend": "none",

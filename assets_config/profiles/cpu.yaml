@@ -4,6 +4,8 @@ enhancement:
 timeline:
   backend: whisper
   model: openai/whisper-small
+segmentation:
+  backend: pyannote
 embedding:
   backend: ge2e
 transcript:

@@ -82,6 +82,7 @@ class PlanningSettings(Settings):
 class Profile(Settings):
     enhancement: StageSettings
     timeline: TimelineSettings
+    segmentation: StageSettings = StageSettings(backend="pyannote")
     embedding: StageSettings
     transcript: ServedSettings
     emotion: StageSettings

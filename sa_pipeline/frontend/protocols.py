@@ -7,7 +7,7 @@ from typing import Protocol
 
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.frontend.activity import Activity, detect_activity
-from sa_pipeline.models.protocols import SpeakerEmbedder
+from sa_pipeline.models.protocols import Segmenter, SpeakerEmbedder
 from sa_pipeline.schema.speech import Hints, Segment, Turn, Word
 
 
@@ -19,6 +19,7 @@ class Source:
     enhanced: Audio
     hints: Hints
     embedder: Callable[[], SpeakerEmbedder]
+    segmenter: Callable[[], Segmenter | None] = lambda: None
 
     @cached_property
     def activity(self) -> Activity:
@@ -47,6 +48,6 @@ class Correction:
 
 class TranscriptCorrector(Protocol):
     def correct(
-        self, drafts: Sequence[Segment], original: Audio, enhanced: Audio
+        self, drafts: Sequence[Segment], original: Audio, vocabulary: Sequence[str]
     ) -> list[Correction | None]:
         """One answer a draft; None keeps it. All come at once, to be batched or sent together."""

@@ -27,7 +27,7 @@ class Redecoder:
     whisper: Whisper
 
     def correct(
-        self, drafts: Sequence[Segment], original: Audio, enhanced: Audio
+        self, drafts: Sequence[Segment], original: Audio, vocabulary: Sequence[str]
     ) -> list[Correction | None]:
         doubtful = doubtful_drafts(drafts)
         observe.count("segments_decoded_again", len(doubtful))

@@ -25,7 +25,7 @@ class ServedCorrector:
     chat: Chat
 
     def correct(
-        self, drafts: Sequence[Segment], original: Audio, enhanced: Audio
+        self, drafts: Sequence[Segment], original: Audio, vocabulary: Sequence[str]
     ) -> list[Correction | None]:
         replies = self.chat.ask_all(drafts, lambda draft: _question(draft, original))
         return [self._correction(*pair) for pair in zip(drafts, replies, strict=True)]

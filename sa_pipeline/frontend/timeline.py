@@ -14,7 +14,7 @@ from sa_pipeline.frontend.phases import part_of
 from sa_pipeline.frontend.protocols import Source, TimelineBackend
 from sa_pipeline.frontend.speakers import with_speakers
 from sa_pipeline.frontend.text import language_by_script
-from sa_pipeline.models.protocols import SpeakerEmbedder
+from sa_pipeline.models.protocols import Segmenter, SpeakerEmbedder
 from sa_pipeline.schema.ids import segment_ids_for
 from sa_pipeline.schema.speech import Hints, Segment, Turn
 
@@ -36,13 +36,14 @@ def build_timeline(
     hints: Hints,
     backend: Callable[[], TimelineBackend],
     embedder: Callable[[], SpeakerEmbedder],
+    segmenter: Callable[[], Segmenter | None] = lambda: None,
 ) -> list[Segment]:
     """The segments in time order. A model is loaded only if something is left for it to find."""
     if hints.timeline is not None:
         _check_times(hints.timeline, original.duration_ms, hints.timeline_path)
     elif original.duration_ms < MIN_RECORDING_MS:
         return []
-    source = Source(original, enhanced, hints, embedder)
+    source = Source(original, enhanced, hints, embedder, segmenter)
     given_ids = {turn.speaker_id for turn in hints.timeline or () if turn.speaker_id}
     if hints.speaker_per_channel:
         found = sorted(_on_channels(source, backend), key=lambda item: _span(item.turn))
@@ -102,7 +103,8 @@ def _on_channels(source: Source, backend: Callable[[], TimelineBackend]) -> Iter
         hints = replace(source.hints, speakers=1, timeline=None if given is None else tuple(share))
         original, enhanced = map(channel.without_bleed, (source.original, source.enhanced))
         with part_of(channel.index, len(channels)):
-            found = _transcribed(Source(original, enhanced, hints, source.embedder), backend)
+            own = replace(source, original=original, enhanced=enhanced, hints=hints)
+            found = _transcribed(own, backend)
         names = {turn.speaker_id for turn in share if turn.speaker_id}
         # Beside given ids it is only a stand-in, which must equal none of them.
         name = f"spk_{channel.index + 1:02d}" if given is None else f"\0{channel.index}"

@@ -20,14 +20,14 @@ FREE_EDITS = 2
 def correct_transcripts(
     segments: Sequence[Segment],
     original: Audio,
-    enhanced: Audio,
+    vocabulary: Sequence[str],
     corrector: Callable[[], TranscriptCorrector] | None,
 ) -> list[Transcript]:
     """One transcript a segment. Text that the user gave never reaches the corrector."""
     drafts = [segment for segment in segments if not segment.is_text_given]
     corrections = {}
     if drafts and corrector:
-        answers = corrector().correct(drafts, original, enhanced)
+        answers = corrector().correct(drafts, original, vocabulary)
         corrections = dict(zip((draft.segment_id for draft in drafts), answers, strict=True))
     transcripts = []
     for segment in segments:

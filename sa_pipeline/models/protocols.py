@@ -28,6 +28,11 @@ class SpeakerEmbedder(Protocol):
         """Return one unit vector a clip."""
 
 
+class Segmenter(Protocol):
+    def segment(self, windows: Samples) -> NDArray[np.float32]:
+        """For windows of 10 s: each frame's chance of nobody, 1, 2, 3, 1+2, 1+3 and 2+3 talking."""
+
+
 class EmotionModel(Protocol):
     def score_emotion(self, samples: Samples) -> EmotionScores | None:
         """Return a probability for each class that the model has, or None to abstain."""

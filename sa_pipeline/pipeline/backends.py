@@ -72,9 +72,10 @@ def _with_own_revisions(module: str) -> Backend:
     )
 
 
-_WITH_OPTIONS = ("fullsubnet", "demucs", "emotion2vec", "transformers")
+_WITH_OPTIONS = ("fullsubnet", "demucs", "emotion2vec", "transformers", "onnx")
 WORDING_FILES = ("wording/zh.yaml", "wording/en.yaml")
 SERVED = "openai"
+TRANSCRIPTIONS = "transcriptions"
 _OMNI = "Qwen/Qwen3-Omni-30B-A3B-Instruct"
 _NONE = Backend(None)
 
@@ -99,8 +100,18 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "OpenMOSS-Team/MOSS-Transcribe-Diarize",
         ),
     },
+    "segmentation": {
+        "pyannote": Backend(
+            "sa_pipeline.models.segmentation:load",
+            _hub_model,
+            "required",
+            "onnx-community/pyannote-segmentation-3.0",
+        ),
+        "none": _NONE,
+    },
     "embedding": {
         "ge2e": Backend("sa_pipeline.models.voice_encoder:load", _voice_encoder, "optional"),
+        "onnx": Backend("sa_pipeline.models.onnx_embedder:load", _hub_model, "required"),
     },
     "transcript": {
         "whisper": Backend(
@@ -113,6 +124,12 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "required",
             _OMNI,
             prompt_files("transcript"),
+        ),
+        TRANSCRIPTIONS: Backend(
+            "sa_pipeline.frontend.served_recognizer:load", _served_model, "required"
+        ),
+        "transformers": Backend(
+            "sa_pipeline.frontend.transformers_recognizer:load", _hub_model, "required"
         ),
     },
     "emotion": {
@@ -176,7 +193,7 @@ def backend_of(stage: str, settings: StageSettings) -> Backend:
 
 def may_sample(settings: StageSettings) -> bool:
     """Whether the seed can bear on a result. The built-in local backends draw nothing."""
-    return settings.backend == SERVED or ":" in settings.backend
+    return settings.backend in (SERVED, TRANSCRIPTIONS) or ":" in settings.backend
 
 
 def settings_of(profile: Profile, stage: str) -> StageSettings:
@@ -187,11 +204,12 @@ def settings_of(profile: Profile, stage: str) -> StageSettings:
     backend = backend_of(stage, settings)
     if (
         isinstance(settings, ServedSettings)
-        and settings.backend == SERVED
+        and settings.backend in (SERVED, TRANSCRIPTIONS)
         and not settings.base_url
     ):
         raise UsageError(
-            f"the backend {SERVED!r} needs {stage}.base_url, such as http://127.0.0.1:8000/v1"
+            f"the backend {settings.backend!r} needs {stage}.base_url, "
+            "such as http://127.0.0.1:8000/v1"
         )
     if settings.options and ":" not in settings.backend and settings.backend not in _WITH_OPTIONS:
         raise UsageError(f"{stage}.options is set, but the backend {settings.backend!r} has none")

@@ -38,12 +38,17 @@ def _channels(profile: Profile, registration: Registration) -> dict[str, Any]:
     return {"speaker_per_channel": registration.hints.speaker_per_channel or None}
 
 
+def _vocabulary(profile: Profile, registration: Registration) -> dict[str, Any]:
+    return {"vocabulary": list(registration.hints.vocabulary or ()) or None}
+
+
 def _timeline_hints(profile: Profile, registration: Registration) -> dict[str, Any]:
     hints = registration.hints
     given = hints.timeline
     return _channels(profile, registration) | {
         "language": hints.language,
         "speakers": hints.speakers,
+        **_vocabulary(profile, registration),
         "given": None if given is None else digest([dataclasses.asdict(turn) for turn in given]),
     }
 
@@ -89,11 +94,11 @@ STAGES = (
         tables.TIMELINES,
         1,
         ("recordings", "enhanced_audio"),
-        ("timeline", "embedding"),
+        ("timeline", "segmentation", "embedding"),
         _timeline_hints,
     ),
     Stage(tables.SEGMENT_CLIPS, 1, ("recordings", "enhanced_audio", "timelines")),
-    Stage(tables.TRANSCRIPTS, 1, ("timelines", "segment_clips"), ("transcript",)),
+    Stage(tables.TRANSCRIPTS, 1, ("timelines", "segment_clips"), ("transcript",), _vocabulary),
     Stage(
         tables.PRIORS,
         2,

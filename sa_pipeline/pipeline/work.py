@@ -100,6 +100,7 @@ class Work:
             self.registration.hints,
             partial(self.adapters.get, "timeline"),
             partial(self.adapters.get, "embedding"),
+            partial(self.adapters.get, "segmentation"),
         )
 
     def segment_clips(self) -> list[SegmentClip]:
@@ -109,7 +110,12 @@ class Work:
     def transcripts(self) -> list[Transcript]:
         is_off = self.adapters.is_off("transcript")
         corrector = None if is_off else partial(self.adapters.get, "transcript")
-        return self._by_channel(partial(correct_transcripts, corrector=corrector))
+        vocabulary = self.registration.hints.vocabulary or ()
+        return self._by_channel(
+            lambda segments, original, _: correct_transcripts(
+                segments, original, vocabulary, corrector
+            )
+        )
 
     def priors(self) -> list[Prior]:
         transcripts = self._read(tables.TRANSCRIPTS)

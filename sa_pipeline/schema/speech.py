@@ -69,6 +69,8 @@ class Hints:
     """In the order of the file that it came from, so that an error can name the record."""
     timeline_path: str | None = None
     speaker_per_channel: bool | None = None
+    vocabulary: tuple[str, ...] | None = None
+    """Names and terms that the recogniser should expect."""
 
 
 @dataclass(frozen=True, slots=True)
