@@ -10,7 +10,8 @@ from sa_pipeline import observe
 
 class Phase(Enum):
     ACTIVITY = (0.0, 0.01)
-    VOICES = (0.01, 0.05)
+    SEGMENTATION = (0.01, 0.03)
+    VOICES = (0.03, 0.05)
     WORDS = (0.05, 0.98)
 
     def report(self, done: float, total: float) -> None:

@@ -1,14 +1,25 @@
 """Who speaks when: for the VAD's speech, or for turns that something else has cut."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import itemgetter
+from typing import TypeVar
 
 import numpy as np
 
 from sa_pipeline.audio.clips import Audio, Samples
 from sa_pipeline.frontend.activity import Activity, Span, joined
+from sa_pipeline.frontend.intrusions import (
+    Stretch,
+    find_intrusions,
+    find_second_voices,
+    voices_beside,
+)
+from sa_pipeline.frontend.local_voices import LocalVoices, hear_voices
+from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.voice_clusters import (
     Labels,
     best_path,
@@ -31,33 +42,67 @@ SWITCH_FADE_MS = 400
 PAUSE_REACH_MS = 600
 GIVEN_ID_SHARE = 0.9
 
+Item = TypeVar("Item")
+
 
 @dataclass(frozen=True)
 class Diarization:
-    stretches: list[tuple[Span, int]]
-    """The speech between pauses and changes of speaker, in order, each with its speaker."""
-    prints: VoicePrints
-    nearest: Labels
-    """The speaker that each window, taken alone, sounds most like."""
+    stretches: list[Stretch]
+    """The speech between pauses and changes of the main speaker, in order, with that speaker."""
+    second_voices: list[Stretch]
+    """Where another speaker surely talks over the main one, in order."""
+    intrusions: list[Span]
+    """Where a voice other than the main one may sound, pauses included. Ordered and disjoint."""
 
     def purity(self, turn: Turn) -> float | None:
-        first = np.searchsorted(self.prints.ends, turn.start_time, side="right")
-        rows = slice(first, np.searchsorted(self.prints.starts, turn.end_time))
-        starts, ends = self.prints.starts[rows], self.prints.ends[rows]
-        inside = np.minimum(ends, turn.end_time) - np.maximum(starts, turn.start_time)
-        weights = inside * (2 * inside > ends - starts)
-        if not weights.any():
-            return None
-        is_own = self.nearest[rows].astype(str) == turn.speaker_id
-        return round(float(np.average(is_own, weights=weights)), 4)
+        """The share of the turn's speech in which only its speaker sounds."""
+        whole = Span(turn.start_time, turn.end_time)
+        speech_ms = own_ms = 0
+        for span, speaker in _reaching(self.stretches, whole, itemgetter(0)):
+            part = Span(max(span.start, whole.start), min(span.end, whole.end))
+            speech_ms += part.duration
+            if str(speaker) == turn.speaker_id:
+                intrusions = _reaching(self.intrusions, part, lambda each: each)
+                own_ms += part.duration - sum(map(part.shared_with, intrusions))
+        return round(own_ms / speech_ms, 4) if speech_ms else None
 
 
-def diarize(
-    audio: Audio, activity: Activity, embedder: SpeakerEmbedder, count: int | None
-) -> Diarization:
-    """For audio with speech in it."""
+def diarize(source: Source) -> Diarization:
+    activity, count = source.activity, source.hints.speakers
+    if not activity.speech():
+        return Diarization([], [], [])
+    voices = hear_voices(source.original, activity, source.segmenter())
+    if count == 1:
+        stretches = [(span, 0) for span in activity.speech()]
+    else:
+        stretches = _main_speakers(source, voices)
+    stranger = None if count else 1 + max(speaker for _, speaker in stretches)
+    return Diarization(
+        stretches,
+        find_second_voices(voices, stretches, stranger),
+        find_intrusions(voices, stretches, activity.duration_ms),
+    )
+
+
+def other_voices(source: Source, turns: Sequence[Turn]) -> list[list[Span]]:
+    """For each turn, where a voice other than its main one may sound."""
+    if not turns:
+        return []
+    voices = hear_voices(source.original, source.activity, source.segmenter())
+    spans = [Span(turn.start_time, turn.end_time) for turn in turns]
+    return [voices_beside(voices, span, span) for span in spans]
+
+
+def _reaching(items: Sequence[Item], span: Span, key: Callable[[Item], Span]) -> Sequence[Item]:
+    """Those of some ordered and disjoint items that share time with the span."""
+    first = bisect_right(items, span.start, key=lambda item: key(item).end)
+    return items[first : bisect_left(items, span.end, key=lambda item: key(item).start)]
+
+
+def _main_speakers(source: Source, voices: LocalVoices) -> list[Stretch]:
+    activity, count = source.activity, source.hints.speakers
     runs = joined(activity.speech(), TURN_PAUSE_MS)
-    prints = take_prints(audio, runs, embedder)
+    prints = take_prints(source.enhanced, runs, source.embedder())
     chunks = [
         chunk
         for rows in prints.rows_by_span()
@@ -72,12 +117,11 @@ def diarize(
     labels = best_path(scores, np.where(pauses > 0, SWITCH_AT_PAUSE * fading, SWITCH_IN_SPEECH))
     if count and len(set(labels)) < len(centroids):
         labels = likeness.argmax(axis=1)  # Smoothing took away a speaker whom the user counted.
-    stretches = [
+    return [
         stretch
         for run, rows in zip(runs, prints.rows_by_span(), strict=True)
         for stretch in _stretches(run, rows, prints, labels, activity)
     ]
-    return Diarization(stretches, prints, likeness.argmax(axis=1))
 
 
 def with_speakers(

@@ -56,6 +56,16 @@ def revision_of(model: str, marker_file: str = "config.json") -> str:
     return hashlib.sha256(listing.encode()).hexdigest()[:40]
 
 
+def revision_of_file(model: str, filename: str) -> str:
+    """For a model that is one file, which may lie deeper in its folder."""
+    if Path(model).is_file():
+        return revision_of(model)
+    file = model_file(model, filename)
+    if Path(model).is_dir():
+        return revision_of(str(file))
+    return file.parents[len(Path(filename).parts) - 1].name
+
+
 def _remembered_hash(file: Path) -> str:
     # Weights run to gigabytes, and every command asks for their revision.
     stat = file.stat()

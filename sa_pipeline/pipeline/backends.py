@@ -63,13 +63,13 @@ class Backend:
     """Prompts and wording in `assets_config/` that its results depend on."""
 
 
+def _revisions_in(module: str) -> Callable[[StageSettings], Revisions]:
+    return lambda settings: import_factory(f"{module}:revisions")(settings)
+
+
 def _with_own_revisions(module: str) -> Backend:
     """A backend whose module knows its default model and where that comes from."""
-    return Backend(
-        f"{module}:load",
-        lambda settings: import_factory(f"{module}:revisions")(settings),
-        "optional",
-    )
+    return Backend(f"{module}:load", _revisions_in(module), "optional")
 
 
 _WITH_OPTIONS = ("fullsubnet", "demucs", "emotion2vec", "transformers", "onnx")
@@ -103,7 +103,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
     "segmentation": {
         "pyannote": Backend(
             "sa_pipeline.models.segmentation:load",
-            _hub_model,
+            _revisions_in("sa_pipeline.models.segmentation"),
             "required",
             "onnx-community/pyannote-segmentation-3.0",
         ),
@@ -111,7 +111,11 @@ BACKENDS: dict[str, dict[str, Backend]] = {
     },
     "embedding": {
         "ge2e": Backend("sa_pipeline.models.voice_encoder:load", _voice_encoder, "optional"),
-        "onnx": Backend("sa_pipeline.models.onnx_embedder:load", _hub_model, "required"),
+        "onnx": Backend(
+            "sa_pipeline.models.onnx_embedder:load",
+            _revisions_in("sa_pipeline.models.onnx_embedder"),
+            "required",
+        ),
     },
     "transcript": {
         "whisper": Backend(

@@ -1,0 +1,107 @@
+"""What the segmentation model hears in overlapping windows. Its three voices are local to each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, to_frames
+from sa_pipeline.frontend.activity import Activity, Span, frames_of
+from sa_pipeline.frontend.phases import Phase
+from sa_pipeline.frontend.voice_clusters import Labels
+from sa_pipeline.models.protocols import Segmenter
+from sa_pipeline.models.vad import FRAME_MS
+
+WINDOW_MS = 10_000
+WINDOW_FRAMES = WINDOW_MS // FRAME_MS
+STEP_FRAMES = WINDOW_FRAMES // 3
+WINDOWS_PER_CALL = 4
+
+ALONE, TOGETHER = slice(1, 4), slice(4, 7)
+MEMBERS = np.array(
+    [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32
+)
+"""The voices in each of the model's classes."""
+_RENAMINGS = np.array(
+    [
+        [MEMBERS.tolist().index(row) for row in MEMBERS[:, order].tolist()]
+        for order in permutations(range(3))
+    ]
+)
+
+
+@dataclass(frozen=True)
+class LocalVoices:
+    """Frames are the VAD's. Twelve hours take 57 MB."""
+
+    firsts: Labels
+    """Each window's first frame, in order."""
+    chances: NDArray[np.float16]
+    """Window, frame and class. A voice keeps its number for as long as it keeps talking."""
+
+    def windows(self, frames: slice) -> Iterator[tuple[slice, Samples]]:
+        """What each window hears of the frames, and which of them those are, counted from 0."""
+        low, high = np.searchsorted(self.firsts, [frames.start - WINDOW_FRAMES + 1, frames.stop])
+        for first, own in zip(self.firsts[low:high].tolist(), self.chances[low:high], strict=True):
+            start, stop = max(first, frames.start), min(first + WINDOW_FRAMES, frames.stop)
+            heard = own[start - first : stop - first].astype(np.float32)
+            yield slice(start - frames.start, stop - frames.start), heard
+
+    def mean(self, frames: slice) -> Samples:
+        """Each frame's chances over all the windows that hear it; zeros where none does."""
+        sums = np.zeros((frames.stop - frames.start, len(MEMBERS)), np.float32)
+        for rows, heard in self.windows(frames):
+            sums[rows] += heard
+        return sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-6)
+
+    def talk(self, span: Span) -> tuple[range, Samples]:
+        """The windows that hear the span, and for how many of its frames each voice talks there."""
+        frames = frames_of(span)
+        talk = [heard.sum(axis=0) @ MEMBERS for _, heard in self.windows(frames)]
+        low = int(np.searchsorted(self.firsts, frames.start - WINDOW_FRAMES + 1))
+        return range(low, low + len(talk)), np.array(talk, np.float32).reshape(-1, 3)
+
+    def same_voice(self, one: Span, other: Span) -> float:
+        """Above 0 if the windows that hear both spans hear the main voice of `other` in `one`."""
+        own = dict(zip(*self.talk(one), strict=True))
+        return sum(
+            float(own[window][talk.argmax()] / max(own[window].max(), 1e-6) - 0.5) * talk.max()
+            for window, talk in zip(*self.talk(other), strict=True)
+            if window in own
+        )
+
+
+def hear_voices(audio: Audio, activity: Activity, segmenter: Segmenter | None) -> LocalVoices:
+    """Without a segmenter there are no windows, and so no evidence of anything."""
+    firsts = _window_firsts(activity) if segmenter else []
+    chances = np.zeros((len(firsts), WINDOW_FRAMES, len(MEMBERS)), np.float16)
+    voices = LocalVoices(np.array(firsts, np.intp), chances)
+    for done in range(0, len(firsts), WINDOWS_PER_CALL):
+        assert segmenter
+        batch = firsts[done : done + WINDOWS_PER_CALL]
+        answers = segmenter.segment(np.stack([_samples(audio, first) for first in batch]))
+        centres = (np.arange(WINDOW_FRAMES) + 0.5) * FRAME_MS / WINDOW_MS
+        answers = answers[:, (centres * answers.shape[1]).astype(int)]
+        for index, (first, heard) in enumerate(zip(batch, answers, strict=True), start=done):
+            earlier = voices.mean(slice(first, first + WINDOW_FRAMES))
+            agreement = np.einsum("fc,frc->r", earlier, heard[:, _RENAMINGS])
+            chances[index] = heard[:, _RENAMINGS[agreement.argmax()]]
+        Phase.SEGMENTATION.report(done + len(batch), len(firsts))
+    return voices
+
+
+def _window_firsts(activity: Activity) -> list[int]:
+    last = max(0, len(activity.probabilities) - WINDOW_FRAMES)
+    return [
+        first
+        for first in (*range(0, last, STEP_FRAMES), last)
+        if activity.speech_ms(Span(first * FRAME_MS, first * FRAME_MS + WINDOW_MS))
+    ]
+
+
+def _samples(audio: Audio, first: int) -> Samples:
+    size = to_frames(WINDOW_MS, MODEL_RATE)
+    samples = audio.read(first * FRAME_MS, first * FRAME_MS + WINDOW_MS)[:size]
+    return np.pad(samples, (0, size - len(samples)))

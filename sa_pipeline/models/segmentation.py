@@ -1,0 +1,50 @@
+"""pyannote's segmentation-3.0 (Plaquet and Bredin, 2023): which of three voices sound, and when."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sa_pipeline.audio.clips import Samples
+from sa_pipeline.config.profile import StageSettings
+from sa_pipeline.errors import ModelError
+from sa_pipeline.models import hub
+from sa_pipeline.models.onnx_session import open_session
+from sa_pipeline.models.runtime import Runtime
+
+WEIGHTS_FILE = "onnx/model.onnx"
+CLASSES = 7
+
+
+@dataclass(frozen=True)
+class PyannoteSegmenter:
+    session: Any
+
+    def segment(self, windows: Samples) -> NDArray[np.float32]:
+        [given] = self.session.get_inputs()
+        return np.exp(self.session.run(None, {given.name: windows[:, np.newaxis]})[0])
+
+
+def weights_path(settings: StageSettings) -> Path:
+    assert settings.model
+    path = Path(settings.model)
+    return path if path.is_file() else hub.model_file(settings.model, WEIGHTS_FILE)
+
+
+def revisions(settings: StageSettings) -> dict[str, str]:
+    assert settings.model
+    return {settings.model: hub.revision_of_file(settings.model, WEIGHTS_FILE)}
+
+
+def load(settings: StageSettings, runtime: Runtime) -> PyannoteSegmenter:
+    path = weights_path(settings)
+    session = open_session(path, runtime.threads)
+    inputs, output = session.get_inputs(), session.get_outputs()[0]
+    if [len(each.shape) for each in inputs] != [3] or output.shape[2:] != [CLASSES]:
+        raise ModelError(
+            f"{path} is not a segmentation model like pyannote's segmentation-3.0, "
+            f"which takes samples and gives {CLASSES} classes a frame"
+        )
+    return PyannoteSegmenter(session)
