@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 
 import numpy as np
 import soundfile
+from scipy.ndimage import median_filter
 
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio, Samples
@@ -35,6 +36,11 @@ ABOVE_NOISE_DB = 6
 MIN_SEPARATION_DB = 3
 MIN_OWN_MS = 160
 OWN_PAUSE_MS = 400
+AUDIBLE_DB = -40
+"""Bleed counts from a hundredth of the own voice's amplitude, if the noise does not cover it."""
+BLEED_FRAMES = 151
+"""Bleed is measured on the nearest five seconds of a voice: people and microphones move."""
+MIN_MEASURED_FRAMES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +65,8 @@ class Channel:
     """For each VAD frame, whether its own speaker is talking."""
     gate: Mask
     levels_db: Samples
+    audible_on: dict[int, Mask] = field(default_factory=dict)
+    """For each other channel, the frames in which this one's speaker can be heard on it."""
 
     def without_bleed(self, audio: Audio) -> Audio:
         return GatedAudio(audio.path, audio.sample_rate, audio.frames, self.index, gate=self.gate)
@@ -99,7 +107,17 @@ def split_channels(audio: Audio) -> list[Channel]:
             )
         limit = _with_echo(levels[source]) + min(bleed_db + BLEED_MARGIN_DB, 0)
         is_own[other] &= (levels[other] > limit) | ~is_speech[source]
-    return [_channel(index, own, levels[index]) for index, own in enumerate(is_own)]
+    channels = [_channel(index, own, levels[index]) for index, own in enumerate(is_own)]
+    is_pause = ~np.any([channel.gate for channel in channels], axis=0)
+    return [
+        replace(
+            source,
+            audible_on={
+                own.index: _audible(source, own, is_pause) for own in channels if own is not source
+            },
+        )
+        for source in channels
+    ]
 
 
 def turns_by_channel(turns: Sequence[Turn], channels: Sequence[Channel]) -> list[list[Turn]]:
@@ -114,11 +132,53 @@ def turns_by_channel(turns: Sequence[Turn], channels: Sequence[Channel]) -> list
     return shares
 
 
+def audible_others(own: Channel, channels: Sequence[Channel]) -> list[Span]:
+    """The ordered spans in which another channel's speaker can be heard on this one."""
+    return _others_within(Span(0, len(own.talks) * FRAME_MS), own, channels)
+
+
 def overlap_ratio(span: Span, own: Channel, channels: Sequence[Channel]) -> float:
+    """The share of the span that lies in `audible_others`."""
+    shared_ms = sum(span.shared_with(other) for other in _others_within(span, own, channels))
+    return round(shared_ms / max(span.duration, 1), 4)
+
+
+def _others_within(span: Span, own: Channel, channels: Sequence[Channel]) -> list[Span]:
     frames = frames_of(span)
-    others = np.any([channel.talks[frames] for channel in channels if channel is not own], axis=0)
-    both = own.talks[frames] & others
-    return round(float(both.sum() / max(len(both), 1)), 4)
+    others = [each.audible_on[own.index][frames] for each in channels if each is not own]
+    return [
+        Span((frames.start + first) * FRAME_MS, (frames.start + last) * FRAME_MS)
+        for first, last in runs(np.any(others, axis=0))
+    ]
+
+
+def _audible(source: Channel, own: Channel, is_pause: Mask) -> Mask:
+    """Under the own voice bleed cannot be measured, so it is inferred from where it can."""
+    if not source.talks.any():
+        return source.talks
+    is_loud = source.talks & (source.levels_db >= np.median(source.levels_db[source.talks]))
+    alone = np.flatnonzero(is_loud & ~own.gate)
+    if len(alone) < MIN_MEASURED_FRAMES:
+        return source.talks
+    noise_db = own.levels_db.min()
+    if is_pause.sum() >= MIN_MEASURED_FRAMES:
+        noise_db = np.median(own.levels_db[is_pause])
+    excess = 10 ** (own.levels_db[alone] / 10) - 10 ** (noise_db / 10)
+    gains_db = 10 * np.log10(np.maximum(excess, 1e-20)) - source.levels_db[alone]
+    gains_db = median_filter(gains_db, min(BLEED_FRAMES, len(alone)), mode="reflect")
+    bleed_db = _with_echo(source.levels_db) + np.interp(np.arange(len(is_loud)), alone, gains_db)
+    faintest_db = noise_db
+    if own.talks.any():
+        faintest_db = max(noise_db, _mean_db(own.levels_db[own.talks]) + AUDIBLE_DB)
+    is_audible = source.talks & (bleed_db > faintest_db)
+    for first, last in runs(source.talks):
+        # An audible utterance counts whole, so that no clip keeps its faint first or last sound.
+        is_audible[first:last] |= _mean_db(bleed_db[first:last]) > faintest_db
+    return _stretches(is_audible)
+
+
+def _mean_db(levels_db: Samples) -> float:
+    return float(10 * np.log10(np.mean(10 ** (levels_db / 10))))
 
 
 def _with_echo(levels: Samples) -> Samples:
@@ -129,11 +189,16 @@ def _with_echo(levels: Samples) -> Samples:
 
 
 def _channel(index: int, is_own: Mask, levels: Samples) -> Channel:
-    spans = (Span(first * FRAME_MS, last * FRAME_MS) for first, last in runs(is_own))
-    talks, gate = np.zeros_like(is_own), np.zeros_like(is_own)
-    for span in joined(spans, OWN_PAUSE_MS):
-        frames = frames_of(span)
-        if is_own[frames].sum() * FRAME_MS >= MIN_OWN_MS:
-            talks[frames] = True
-            gate[frames_of(Span(max(0, span.start - PAD_MS), span.end + PAD_MS))] = True
+    talks, gate = _stretches(is_own), np.zeros_like(is_own)
+    for first, last in runs(talks):
+        gate[frames_of(Span(max(0, first * FRAME_MS - PAD_MS), last * FRAME_MS + PAD_MS))] = True
     return Channel(index, talks, gate, levels)
+
+
+def _stretches(is_voice: Mask) -> Mask:
+    """With short pauses filled, and without what is too brief for a syllable."""
+    spans = (Span(first * FRAME_MS, last * FRAME_MS) for first, last in runs(is_voice))
+    kept = np.zeros_like(is_voice)
+    for frames in map(frames_of, joined(spans, OWN_PAUSE_MS)):
+        kept[frames] = is_voice[frames].sum() * FRAME_MS >= MIN_OWN_MS
+    return kept

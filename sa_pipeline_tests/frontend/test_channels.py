@@ -10,7 +10,8 @@ from scipy.signal import fftconvolve
 
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.errors import RecordingError
-from sa_pipeline.frontend.channels import split_channels
+from sa_pipeline.frontend.activity import Span
+from sa_pipeline.frontend.channels import audible_others, overlap_ratio, split_channels
 from sa_pipeline.frontend.text import bare
 from sa_pipeline.frontend.timeline import build_timeline
 from sa_pipeline.models.vad import FRAME_MS
@@ -69,6 +70,42 @@ def test_a_channel_keeps_its_own_speech_and_no_bleed(tmp_path, bleed_db, gains_d
             expected[turn.start_time // FRAME_MS : turn.end_time // FRAME_MS] = True
         assert (channel.talks & ~expected).sum() * FRAME_MS < 200
         assert (channel.gate & expected).sum() >= 0.97 * expected.sum()
+
+
+@pytest.mark.parametrize(
+    ("bleed_db", "noise", "is_audible"),
+    [
+        (-200, 0, False),
+        (-200, 2e-3, False),
+        (-52, 0, False),
+        (-38, 2e-3, False),
+        (-30, 0, True),
+        (-12, 2e-3, True),
+    ],
+)
+def test_another_voice_counts_only_where_it_can_be_heard(tmp_path, bleed_db, noise, is_audible):
+    samples, turns = conversation(bleed_db)
+    samples += np.random.default_rng(1).normal(0, noise, samples.shape)
+    spans = [Span(turn.start_time, turn.end_time) for turn in turns]
+    channels = split_channels(write_audio(tmp_path / "a.wav", samples))
+    for own in channels:
+        heard, theirs = audible_others(own, channels), spans[1 - own.index :: 2]
+        assert bool(heard) == is_audible
+        found_ms = sum(a.shared_with(b) for a in heard for b in theirs)
+        assert found_ms >= 0.8 * is_audible * sum(span.duration for span in theirs)
+        assert sum(span.duration for span in heard) - found_ms < 200
+        span = spans[own.index]
+        shared_ms = sum(map(span.shared_with, heard))
+        assert shared_ms == pytest.approx(EARLY_MS * is_audible, abs=400)
+        assert overlap_ratio(span, own, channels) == round(shared_ms / span.duration, 4)
+
+
+def test_bleed_that_starts_midway_counts_from_there(tmp_path):
+    apart, bleeding = (np.tile(conversation(level)[0], (2, 1)) for level in (-200, -25))
+    channels = split_channels(write_audio(tmp_path / "a.wav", np.concatenate([apart, bleeding])))
+    for own in channels:
+        first = audible_others(own, channels)[0]
+        assert first.start == pytest.approx(len(apart) // 16, abs=8000)
 
 
 def test_channels_with_the_same_sound_are_refused(tmp_path):
