@@ -61,7 +61,7 @@ def _print_tables(summary: dict[str, Any]) -> None:
     from sa_pipeline.evaluation import tabulate
 
     makers = (
-        *(tabulate.timeline_table, tabulate.field_table),
+        *(tabulate.export_table, tabulate.timeline_table, tabulate.field_table),
         *(tabulate.slice_table, tabulate.difference_table),
     )
     tables = (make(summary) for make in makers)

@@ -1,10 +1,11 @@
 """The `evaluation` section of a profile."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 from pydantic import Field, field_validator
 
 from sa_pipeline.config.settings import Settings
+from sa_pipeline.schema.evaluation import ExportShareName
 from sa_pipeline.schema.fields import FIELDS
 
 TIMELINE_METRICS = ("cer", "cpcer", "tcpcer", "wer", "der")
@@ -21,7 +22,7 @@ class EvaluationSettings(Settings):
     tolerance: Tolerance = 0.01
     """How far a metric may fall behind the pinned baseline; 0.01 is one point."""
     tolerances: dict[str, Tolerance] = {}
-    """The same for one field, one timeline metric or `average`."""
+    """The same for one field, one timeline metric, one like `export_yield`, or `average`."""
     columns: dict[str, str] = {}
     """The column of a table of clips that holds a field, where it has another name."""
     build_marts: bool = True
@@ -29,7 +30,8 @@ class EvaluationSettings(Settings):
     @field_validator("tolerances")
     @classmethod
     def _name_metrics(cls, tolerances: dict[str, float]) -> dict[str, float]:
-        _expect_keys(list(tolerances), (*TIMELINE_METRICS, *FIELDS, "average"))
+        of_export = (f"export_{name}" for name in get_args(ExportShareName))
+        _expect_keys(list(tolerances), (*TIMELINE_METRICS, *of_export, *FIELDS, "average"))
         return tolerances
 
     @field_validator("columns")

@@ -4,10 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sa_pipeline.config.evaluation import TIMELINE_METRICS, EvaluationSettings
-from sa_pipeline.evaluation.differences import Change, label_changes, timeline_changes
+from sa_pipeline.evaluation.differences import (
+    Change,
+    export_changes,
+    label_changes,
+    timeline_changes,
+)
 from sa_pipeline.evaluation.storage import Evaluation, list_evaluations, load_evaluation
 from sa_pipeline.schema.evaluation import LabelScore
 from sa_pipeline.store.home import Home
+
+_EXPORT_FAULTS = ("two_voices", "cer")
 
 
 @dataclass(frozen=True)
@@ -21,10 +28,14 @@ class Comparison:
     def regressions(self, settings: EvaluationSettings) -> list[Change]:
         behind = []
         for change in self.changes:
-            is_error_rate = change.subject == "timeline"
-            if is_error_rate and change.metric not in TIMELINE_METRICS:
-                continue
-            name = change.metric if is_error_rate else change.subject
+            if change.subject == "timeline":
+                if change.metric not in TIMELINE_METRICS:
+                    continue
+                name, is_error_rate = change.metric, True
+            elif change.subject == "export":
+                name, is_error_rate = f"export_{change.metric}", change.metric in _EXPORT_FAULTS
+            else:
+                name, is_error_rate = change.subject, False
             loss = change.difference if is_error_rate else -change.difference
             if loss > settings.tolerances.get(name, settings.tolerance):
                 behind.append(change)
@@ -47,7 +58,12 @@ def compare(before: Evaluation, after: Evaluation) -> Comparison:
     old = [replace(row, encoder=name) if row.encoder else row for row in old]
     if not is_same:
         caveat = "the encoder has changed, so Open-Eval's scores and the average are not compared"
-    return Comparison(*ids, [*timeline_changes(*timelines), *label_changes(old, new)], caveat)
+    changes = [
+        *timeline_changes(*timelines),
+        *export_changes(before.export_shares, after.export_shares),
+        *label_changes(old, new),
+    ]
+    return Comparison(*ids, changes, caveat)
 
 
 def changes_between(home: Home, before: str | None, after: str | None) -> dict[str, Comparison]:

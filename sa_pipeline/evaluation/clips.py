@@ -58,8 +58,8 @@ class _WorkInMemory(Work):
         self.registration = self.registration.model_copy(update={"hints": hints})
 
 
-def run_clip(engine: Engine, audio: Path, hints: Hints, labels: bool) -> dict[str, list[Any]]:
-    """The clip's rows by table: the front end's, and with `labels` the reviews and annotations."""
+def run_clip(engine: Engine, audio: Path, hints: Hints) -> dict[str, list[Any]]:
+    """The clip's rows by table: the front end's, the reviews and annotations."""
     try:
         sha256 = file_sha256(audio)
     except OSError as error:
@@ -78,9 +78,8 @@ def run_clip(engine: Engine, audio: Path, hints: Hints, labels: bool) -> dict[st
     with observing(Observation(recording_id)):
         path = folder / f"front_end-{recipes[_FRONT_END[-1].name].fingerprint}.json"
         work.run(_FRONT_END, [stage.name for stage in _FRONT_END], path)
-        if labels:
-            path = folder / f"labels-{recipes[_AGENTS[-1].name].fingerprint}.json"
-            work.run(_AGENTS, _SCORED, path)
+        path = folder / f"labels-{recipes[_AGENTS[-1].name].fingerprint}.json"
+        work.run(_AGENTS, _SCORED, path)
     return work._rows
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sa_pipeline.evaluation.label_metrics import is_right
-from sa_pipeline.schema.evaluation import LabelScore, TimelineError
+from sa_pipeline.schema.evaluation import ExportShare, LabelScore, TimelineError
 
 RESAMPLES = 1_000
 MIN_CLUSTERS = 5
@@ -38,10 +38,19 @@ def timeline_changes(
     before: Sequence[TimelineError], after: Sequence[TimelineError]
 ) -> Iterator[Change]:
     sides = [[(r.metric, r.name, r.errors, r.length) for r in rows] for rows in (before, after)]
+    return _changes_by_recording("timeline", sides)
+
+
+def export_changes(before: Sequence[ExportShare], after: Sequence[ExportShare]) -> Iterator[Change]:
+    sides = [[(r.metric, r.name, r.part, r.whole) for r in rows] for rows in (before, after)]
+    return _changes_by_recording("export", sides)
+
+
+def _changes_by_recording(subject: str, sides: Sequence[Sequence[Share]]) -> Iterator[Change]:
     weights = _resampled_units(sides)
     old, new = (_pooled(side, weights) for side in sides)
     for metric in (name for name in new if name in old):
-        yield _change("timeline", metric, old[metric], new[metric])
+        yield _change(subject, metric, old[metric], new[metric])
 
 
 def label_changes(before: Sequence[LabelScore], after: Sequence[LabelScore]) -> Iterator[Change]:

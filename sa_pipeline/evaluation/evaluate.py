@@ -10,8 +10,9 @@ from sa_pipeline.evaluation import normalise, storage
 from sa_pipeline.evaluation.baseline import Comparison, compare
 from sa_pipeline.evaluation.benchmark import Item, listed
 from sa_pipeline.evaluation.differences import Change, label_changes, timeline_changes
+from sa_pipeline.evaluation.exported import score_export
 from sa_pipeline.evaluation.labels import Labelling, count_labels, score_labels
-from sa_pipeline.evaluation.metrics import label_metrics, timeline_metrics
+from sa_pipeline.evaluation.metrics import export_metrics, label_metrics, timeline_metrics
 from sa_pipeline.evaluation.plan import Plan
 from sa_pipeline.evaluation.report import write_report
 from sa_pipeline.evaluation.runs import ABLATIONS, Progress, Runner, Transcription
@@ -30,6 +31,8 @@ from sa_pipeline.schema.evaluation import (
 )
 from sa_pipeline.schema.speech import Entry
 from sa_pipeline.store.home import Home
+
+_NOTHING = Transcription({}, [])
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ def _scored(home: Home, plan: Plan, progress: Progress, run_id: str | None) -> E
             notes.append("the references hold no labels, so there is nothing to repeat or ablate")
     else:
         transcriptions = {
-            name: {"timeline": [segment.turn for segment in segments]}
+            name: Transcription({"timeline": [segment.turn for segment in segments]}, [])
             for name, segments in plan.predictions.items()
         }
         labellings = [Labelling("full", 1, plan.predictions)]
@@ -83,6 +86,13 @@ def _scored(home: Home, plan: Plan, progress: Progress, run_id: str | None) -> E
             notes.append(f"counted as deleted for want of a prediction: {listed(lacking)}")
 
     errors, texts = _score_timelines(evaluation_id, timed, transcriptions, plan)
+    # Another system's files have no flags, so there is no telling what an export would keep.
+    exports = [
+        score_export(evaluation_id, item, transcriptions.get(item.name, _NOTHING).segments)
+        for item in (timed if plan.predictions is None else ())
+    ]
+    clips = [clip for export in exports for clip in export.clips]
+    shares = [share for export in exports for share in export.shares]
     scores: list[LabelScore] = []
     counts: list[LabelCount] = []
     for labelling in labellings:
@@ -115,10 +125,13 @@ def _scored(home: Home, plan: Plan, progress: Progress, run_id: str | None) -> E
         header=header,
         timeline_errors=errors,
         text_errors=texts,
+        exported_clips=clips,
+        export_shares=shares,
         label_scores=scores,
         label_counts=counts,
         metrics=[
             *timeline_metrics(errors, benchmark.items),
+            *export_metrics(shares, clips, benchmark.items),
             *label_metrics(scores, benchmark.items, plan.encoder),
         ],
         metric_differences=[],
@@ -132,7 +145,7 @@ def _score_timelines(
     errors: list[TimelineError] = []
     texts: list[TextError] = []
     for item in items:
-        transcription = found.get(item.name, {})
+        transcription = found.get(item.name, _NOTHING).turns
         corrected = transcription.get("timeline", [])
         counted = list(timeline_errors(item, corrected, plan.profile.evaluation))
         for stage in stages:

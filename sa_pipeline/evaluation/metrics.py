@@ -1,13 +1,21 @@
 """From scored rows to the table of metrics: pooled, sliced, and averaged over the runs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
 
 from sa_pipeline.evaluation.benchmark import Item
 from sa_pipeline.evaluation.encoder import TextEncoder
 from sa_pipeline.evaluation.label_metrics import ENCODED_METRICS, field_metrics
-from sa_pipeline.schema.evaluation import ALL, LabelScore, Metric, TimelineError, Variant
+from sa_pipeline.schema.evaluation import (
+    ALL,
+    ExportedClip,
+    ExportShare,
+    LabelScore,
+    Metric,
+    TimelineError,
+    Variant,
+)
 from sa_pipeline.schema.fields import CLOSED_FIELDS
 
 Slice = tuple[str, str]
@@ -38,6 +46,28 @@ def timeline_metrics(rows: Sequence[TimelineError], items: Sequence[Item]) -> It
         if length := sum(row.length for row in pool):
             rate = sum(row.errors for row in pool) / length
             yield Metric(pool[0].evaluation_id, "full", *key, rate, None, len(pool), None)
+
+
+def export_metrics(
+    rows: Sequence[ExportShare], clips: Sequence[ExportedClip], items: Sequence[Item]
+) -> Iterator[Metric]:
+    slices, kept = slices_by_name(items), Counter(clip.name for clip in clips)
+    pools, names = defaultdict(list), defaultdict(set)
+    for row in rows:
+        for part in slices[row.name]:
+            pools[part, row.metric].append(row)
+            names[part].add(row.name)
+
+    def metric(part: Slice, name: str, value: float, count: int) -> Metric:
+        return Metric(
+            rows[0].evaluation_id, "full", *part, "export", name, value, None, count, None
+        )
+
+    for part, own in sorted(names.items()):
+        yield metric(part, "clips", float(sum(kept[name] for name in own)), len(own))
+    for (part, name), pool in sorted(pools.items()):
+        if whole := sum(row.whole for row in pool):
+            yield metric(part, name, sum(row.part for row in pool) / whole, len(pool))
 
 
 def label_metrics(

@@ -13,6 +13,9 @@ from sa_pipeline.frontend.text import CHINESE_LANGUAGES, HAN, has_han, simplifie
 VERSION = 1
 """Raise it with any change that moves a score, so that older baselines stop comparing."""
 
+WORD = re.compile(f"[{HAN}]|[^ {HAN}]+")
+"""In normalised text. A Chinese character counts as one."""
+
 _TAG = re.compile(r"<[^<>]{1,30}>|\[[^\[\]]{1,30}\]")
 _THOUSANDS = re.compile(r"(?<![\d.])\d{1,3}(?:,\d{3})+(?!\d)")
 _NUMBER = re.compile(r"(\$)?([0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?)( ?%|(?:st|nd|rd|th)\b)?")

@@ -1,5 +1,6 @@
 """The HTML report: one file that asks for nothing from outside."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,17 +8,19 @@ from typing import Any
 import jinja2
 
 from sa_pipeline.evaluation import tabulate
+from sa_pipeline.evaluation.exported import has_two_voices
 from sa_pipeline.evaluation.label_metrics import in_class_order, is_right
 from sa_pipeline.evaluation.storage import Evaluation
 from sa_pipeline.evaluation.summary import baseline_verdict
 from sa_pipeline.evaluation.tabulate import Document
 from sa_pipeline.files import write_text
-from sa_pipeline.schema.evaluation import LabelScore
+from sa_pipeline.schema.evaluation import SECOND_VOICE_MS, ExportedClip, LabelScore
 from sa_pipeline.schema.fields import FIELDS
 
 WORST_SEGMENTS = 15
 WORST_LABELS_A_FIELD = 5
 WORST_RECORDINGS = 30
+LONGEST_BIN_S = 15
 
 
 def write_report(path: Path, summary: Document, evaluation: Evaluation) -> None:
@@ -40,6 +43,11 @@ def write_report(path: Path, summary: Document, evaluation: Evaluation) -> None:
         header=evaluation.header,
         verdict=summary["baseline"] and baseline_verdict(summary["baseline"]),
         rate_titles=tabulate.RATE_TITLES,
+        export_titles=tabulate.EXPORT_TITLES,
+        export=tabulate.export_table(summary),
+        second_voice_ms=SECOND_VOICE_MS,
+        lengths=_lengths(evaluation.exported_clips),
+        worst_clips=_worst_clips(evaluation.exported_clips),
         timeline=tabulate.timeline_table(summary),
         recordings=tabulate.rates_table("The worst recordings", recordings[:WORST_RECORDINGS]),
         attributes=tabulate.field_table(summary),
@@ -59,6 +67,25 @@ def _clock(milliseconds: int | None) -> str:
         return ""
     minutes, rest = divmod(milliseconds // 100, 600)
     return f"{minutes}:{rest / 10:04.1f}"
+
+
+def _lengths(clips: Sequence[ExportedClip]) -> list[dict[str, int]]:
+    """The clips of each whole number of seconds, and those of them with two voices."""
+    counts = Counter(
+        (min((clip.end_time - clip.start_time) // 1000, LONGEST_BIN_S), has_two_voices(clip))
+        for clip in clips
+    )
+    return [
+        {"seconds": s, "clips": counts[s, False] + counts[s, True], "two_voices": counts[s, True]}
+        for s in range(1, LONGEST_BIN_S + 1)
+    ]
+
+
+def _worst_clips(clips: Sequence[ExportedClip]) -> list[ExportedClip]:
+    """Those with most of a second voice, then those with most edits."""
+    mixed = sorted(filter(has_two_voices, clips), key=lambda clip: -(clip.second_voice_ms or 0))
+    wrong = (clip for clip in clips if clip.errors and not has_two_voices(clip))
+    return mixed[:WORST_SEGMENTS] + sorted(wrong, key=lambda clip: -clip.errors)[:WORST_SEGMENTS]
 
 
 def _predicted_classes(field: str, scores: Document) -> list[str]:

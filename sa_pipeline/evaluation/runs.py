@@ -1,16 +1,18 @@
 """Runs the pipeline on a benchmark, in homes of its own, and reads back what it said."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sa_pipeline.config.profile import Profile
 from sa_pipeline.errors import ModelError, PipelineError, RecordingError
 from sa_pipeline.evaluation.answers import Answer, joined_classes
 from sa_pipeline.evaluation.benchmark import Item, Labelled
+from sa_pipeline.evaluation.clip_text import Segment
 from sa_pipeline.evaluation.clips import run_clip
 from sa_pipeline.evaluation.labels import Labelling
+from sa_pipeline.exports.selection import kept_by_default
 from sa_pipeline.models import heads
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.schema import tables
@@ -35,7 +37,13 @@ _UNDETERMINED = "und"
 _MODEL_ERRORS_IN_A_ROW = 3
 
 Rows = dict[str, list[Any]]
-Transcription = dict[TextStage, list[Turn]]
+
+
+@dataclass(frozen=True)
+class Transcription:
+    turns: dict[TextStage, list[Turn]]
+    segments: list[Segment]
+    """The final ones, each with whether a default export keeps it."""
 
 
 class Progress:
@@ -52,8 +60,9 @@ class Runner:
         self._progress = progress
 
     def transcribe(self, items: Sequence[Item]) -> dict[str, Transcription]:
-        """The front end alone, told nothing of the reference."""
-        found = {}
+        """Told nothing of the reference. It labels too, since an export goes by the flags."""
+        turns: dict[str, dict[TextStage, list[Turn]]] = {}
+        annotations: dict[str, list[Annotation]] = {}
         for item, rows in self._each("timeline", "timeline", self._profile, items, _transcribed):
             draft = [
                 Turn(row.start_time, row.end_time, row.speaker_id, row.text)
@@ -64,9 +73,10 @@ class Runner:
                 replace(turn, text=texts[row.segment_id])
                 for turn, row in zip(draft, rows[tables.TIMELINES.name], strict=True)
             ]
-            transcription: Transcription = {"draft": draft, "timeline": corrected}
-            found[item.name] = transcription
-        return found
+            turns[item.name] = {"draft": draft, "timeline": corrected}
+            annotations[item.name] = rows[tables.ANNOTATIONS.name]
+        segments = export_segments(annotations)
+        return {name: Transcription(turns[name], segments[name]) for name in turns}
 
     def label(self, items: Sequence[Item], runs: int, ablations: bool) -> Iterator[Labelling]:
         """A run has its own home, answers and seed. Its ablations share its front end."""
@@ -110,6 +120,15 @@ class Runner:
         self._progress.on_item(task, len(items), len(items))
 
 
+def export_segments(annotations: Mapping[str, Sequence[Annotation]]) -> dict[str, list[Segment]]:
+    """Each recording's segments, by the same key, marked as a default export would keep them."""
+    kept = kept_by_default({rows[0].recording_id: rows for rows in annotations.values() if rows})
+    return {
+        name: [Segment(r.start_time, r.end_time, r.text, r.segment_id in kept) for r in rows]
+        for name, rows in annotations.items()
+    }
+
+
 def supplied_hints(item: Item) -> Hints:
     """Times, speakers, text and language: all that the pipeline may know of a reference."""
     needs_words = bool(item.fields & _NEED_WORDS)
@@ -132,15 +151,16 @@ def supplied_hints(item: Item) -> Hints:
 
 def _transcribed(engine: Engine, item: Item) -> Rows:
     if not item.is_clip:
-        return _run_engine(engine, item, Hints(), (tables.TIMELINES, tables.TRANSCRIPTS))
+        wanted = tables.TIMELINES, tables.TRANSCRIPTS, tables.ANNOTATIONS
+        return _run_engine(engine, item, Hints(), wanted)
     whole = Turn(item.turns[0].start_time, item.turns[0].end_time, "spk_01")
-    return run_clip(engine, item.audio, Hints(timeline=(whole,)), labels=False)
+    return run_clip(engine, item.audio, Hints(timeline=(whole,)))
 
 
 def _labelled(engine: Engine, item: Item) -> Rows:
     if not item.is_clip:
         return _run_engine(engine, item, supplied_hints(item), (tables.REVIEWS, tables.ANNOTATIONS))
-    return run_clip(engine, item.audio, supplied_hints(item), labels=True)
+    return run_clip(engine, item.audio, supplied_hints(item))
 
 
 def _run_engine(

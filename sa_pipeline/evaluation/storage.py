@@ -24,6 +24,8 @@ class Evaluation:
     header: tables.Header
     timeline_errors: list[tables.TimelineError]
     text_errors: list[tables.TextError]
+    exported_clips: list[tables.ExportedClip]
+    export_shares: list[tables.ExportShare]
     label_scores: list[tables.LabelScore]
     label_counts: list[tables.LabelCount]
     metrics: list[tables.Metric]
@@ -120,4 +122,6 @@ def _table_path(home: Home, table: str, evaluation_id: str) -> Path:
 
 def _read(home: Home, table: Table[Row], evaluation_id: str) -> list[Row]:
     path = _table_path(home, table.name, evaluation_id)
+    if table in (tables.EXPORTED_CLIPS, tables.EXPORT_SHARES) and not path.exists():
+        return []  # the evaluation is older than these tables
     return from_frame(table, pl.read_parquet(path, glob=False))

@@ -11,7 +11,7 @@ from sa_pipeline.evaluation.metrics import Slice, sliced
 from sa_pipeline.evaluation.plan import Plan
 from sa_pipeline.evaluation.runs import ABLATIONS
 from sa_pipeline.evaluation.storage import Evaluation
-from sa_pipeline.evaluation.tabulate import Document
+from sa_pipeline.evaluation.tabulate import EXPORT_TITLES, Document
 from sa_pipeline.schema.evaluation import ALL, LabelScore, Metric
 from sa_pipeline.schema.fields import FIELDS
 
@@ -38,7 +38,7 @@ def summarise(evaluation: Evaluation, plan: Plan, baseline: Comparison | None) -
     ablations = {}
     for variant in (name for name in ABLATIONS if (name, (ALL, ALL)) in metrics):
         scores = _scores(metrics[variant, (ALL, ALL)], [])
-        del scores["timeline"], scores["draft"]
+        del scores["timeline"], scores["draft"], scores["export"]
         ablations[variant] = scores | {"differences": _differences(evaluation, variant)}
 
     return overall | {
@@ -74,7 +74,11 @@ def _scores(metrics: Sequence[Metric], labels: Sequence[LabelScore]) -> Document
         fields[field] |= {name: value(field, name) for name in subjects[field]}
         fields[field] |= _details(score, [row for row in labels if row.field == field])
     average = subjects["average"].get("score")
+    export = None
+    if (clips := value("export", "clips")) is not None:
+        export = {"clips": round(clips)} | {name: value("export", name) for name in EXPORT_TITLES}
     return {
+        "export": export,
         "timeline": {name: value("timeline", name) for name in _RATES},
         "draft": {name: value("draft", name) for name in _RATES} if subjects["draft"] else None,
         "fields": fields,

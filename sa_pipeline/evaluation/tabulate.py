@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sa_pipeline.schema.evaluation import LONG_CLIP_MS
 from sa_pipeline.schema.fields import CLOSED_FIELDS
 
 Document = dict[str, Any]
@@ -11,6 +12,10 @@ Document = dict[str, Any]
 RATE_TITLES = {
     **{"cer": "CER", "cpcer": "cpCER", "tcpcer": "tcpCER", "wer": "WER", "der": "DER"},
     "speaker_count_error": "wrong speaker count",
+}
+EXPORT_TITLES = {
+    **{"two_voices": "two voices", "cer": "CER", "yield": "yield"},
+    "long_clips": f"in clips ≥{LONG_CLIP_MS / 1000:g} s",
 }
 _FIELD_TITLES = {
     **{"best_constant": "constant", "shuffled": "shuffled", "coverage": "coverage"},
@@ -35,6 +40,16 @@ def percent(value: float | None, std: float | None = None) -> str:
     if value is None:
         return "-"
     return f"{100 * value:.2f}" + ("" if std is None else f" ±{100 * std:.2f}")
+
+
+def export_table(summary: Document) -> TextTable:
+    rows = [
+        [name, str(export["clips"]), *(percent(export[key]) for key in EXPORT_TITLES)]
+        for name, scores in [("all", summary), *_slices(summary)]
+        if (export := scores["export"])
+    ]
+    title = "Export-Eval (what a default export keeps; shares in %)"
+    return _without_blanks(TextTable(title, ["", "clips", *EXPORT_TITLES.values()], rows))
 
 
 def timeline_table(summary: Document) -> TextTable:

@@ -19,13 +19,12 @@ from scipy.optimize import linear_sum_assignment
 from sa_pipeline.config.evaluation import EvaluationSettings
 from sa_pipeline.evaluation.benchmark import Item
 from sa_pipeline.evaluation.diarization import diarization_errors
-from sa_pipeline.evaluation.normalise import normalise
-from sa_pipeline.frontend.text import HAN
+from sa_pipeline.evaluation.normalise import WORD, normalise
 from sa_pipeline.schema.evaluation import ErrorRate, TextError
 from sa_pipeline.schema.speech import Turn
 
 _MEETEVAL_MAX_SPEAKERS = 20
-_WORD = re.compile(f"[{HAN}]|[^ {HAN}]+")
+
 
 # It logs advice about overlaps and collars for every recording.
 for _name in ("error_rate", "preprocess", "time_constrained"):
@@ -111,7 +110,7 @@ def _keeping(turn: Turn, is_scored: Callable[[float], bool]) -> Turn:
     def kept(word: re.Match[str]) -> str:
         return word[0] if is_scored(turn.start_time + pace * sum(word.span()) / 2) else ""
 
-    return replace(turn, text=" ".join(_WORD.sub(kept, text).split()))
+    return replace(turn, text=" ".join(WORD.sub(kept, text).split()))
 
 
 def _characters(turns: Sequence[Turn]) -> list[str]:
@@ -119,7 +118,7 @@ def _characters(turns: Sequence[Turn]) -> list[str]:
 
 
 def _words(turns: Sequence[Turn]) -> list[str]:
-    return [word for turn in turns for word in _WORD.findall(turn.text or "")]
+    return [word for turn in turns for word in WORD.findall(turn.text or "")]
 
 
 def _edits(reference: list[str], prediction: list[str]) -> tuple[int, int]:

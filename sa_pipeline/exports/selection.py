@@ -9,19 +9,28 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import duckdb
 import polars as pl
 
 from sa_pipeline.errors import PipelineError, UsageError
-from sa_pipeline.exports.conditions import CHARACTERS_SQL, WORDS_SQL, Condition
+from sa_pipeline.exports.conditions import (
+    CHARACTERS_SQL,
+    DEFAULT_FILTER,
+    NOT_REJECTED,
+    WORDS_SQL,
+    Condition,
+)
 from sa_pipeline.exports.request import TRAIN
-from sa_pipeline.schema.tables import ANNOTATIONS
+from sa_pipeline.schema.annotations import Annotation
+from sa_pipeline.schema.frames import to_frame
+from sa_pipeline.schema.tables import ANNOTATIONS, RECORDINGS
 from sa_pipeline.schema.voices import ID_DIGITS, VOICE_PREFIX, Voice
 from sa_pipeline.store.catalog import copy_catalog
 from sa_pipeline.store.home import Home
-from sa_pipeline.store.views import asset_view, files
+from sa_pipeline.store.views import asset_view, empty_view, files, quoted
 
 MS_AN_HOUR = 3_600_000
 _CONFIG: dict[str, Any] = {
@@ -198,18 +207,38 @@ class Selection:
 def selecting(home: Home, annotations: Path, scratch: Path) -> Iterator[Selection]:
     copy_catalog(home, scratch / "selection.duckdb")
     with duckdb.connect(scratch / "selection.duckdb", config=_CONFIG) as connection:
-        for statement in (
-            "SET enable_progress_bar = false",
-            asset_view(replace(ANNOTATIONS, name="snapshot"), files(annotations)),
-            """CREATE TABLE matched_voices (
-                   recording_id TEXT, speaker_id TEXT, voice_id TEXT, split_group TEXT)""",
-            _CANDIDATES,
-        ):
-            connection.execute(statement)
+        _create_candidates(connection, annotations)
         try:
             yield Selection(connection)
         except duckdb.Error as error:
             raise PipelineError(f"the segments could not be selected: {error}") from error
+
+
+def kept_by_default(recordings: Mapping[str, Sequence[Annotation]]) -> set[str]:
+    """The ids of the segments that a default export keeps, if no two recordings share a voice."""
+    if not recordings:
+        return set()
+    with TemporaryDirectory() as scratch, duckdb.connect(config=_CONFIG) as connection:
+        for recording_id, rows in recordings.items():
+            to_frame(ANNOTATIONS, rows).write_parquet(Path(scratch, f"{recording_id}.parquet"))
+        connection.execute(f"SET temp_directory = {quoted(scratch)}")
+        connection.execute(empty_view(RECORDINGS))
+        _create_candidates(connection, Path(scratch))
+        selection = Selection(connection)
+        selection.apply(None, [NOT_REJECTED, *DEFAULT_FILTER])
+        selection.remove_repeats()
+        return {segment_id for _, kept in selection.segments() for segment_id in kept}
+
+
+def _create_candidates(connection: duckdb.DuckDBPyConnection, annotations: Path) -> None:
+    for statement in (
+        "SET enable_progress_bar = false",
+        asset_view(replace(ANNOTATIONS, name="snapshot"), files(annotations)),
+        """CREATE TABLE matched_voices (
+               recording_id TEXT, speaker_id TEXT, voice_id TEXT, split_group TEXT)""",
+        _CANDIDATES,
+    ):
+        connection.execute(statement)
 
 
 @contextmanager

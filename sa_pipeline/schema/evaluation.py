@@ -12,6 +12,10 @@ Variant = Literal["full", "no_review", "no_priors", "no_context"]
 ReviewOutcome = Literal["unreviewed", "accepted", "upheld", "revised", "disputed"]
 TextStage = Literal["draft", "timeline"]
 ErrorRate = Literal["cer", "cpcer", "tcpcer", "wer", "der", "speaker_count_error"]
+ExportShareName = Literal["two_voices", "cer", "yield", "long_clips"]
+
+SECOND_VOICE_MS = 300
+LONG_CLIP_MS = 3000
 
 ALL = "all"
 """The dimension and the slice of a metric over the whole benchmark."""
@@ -28,8 +32,8 @@ Encoder = Annotated[str | None, Column("Open-Eval's encoder, where a score rests
 Subject = Annotated[
     str,
     Column(
-        "A field, `average`, `timeline` (the corrected text) or `draft`.",
-        one_of=(*FIELDS, "average", "timeline", "draft"),
+        "A field, `average`, `timeline` (the corrected text), `draft` or `export`.",
+        one_of=(*FIELDS, "average", "timeline", "draft", "export"),
     ),
 ]
 MetricName = Annotated[str, Column("The metric; docs/evaluation.md defines each.")]
@@ -82,6 +86,31 @@ class TextError:
 
 
 @dataclass(frozen=True, slots=True)
+class ExportedClip:
+    evaluation_id: EvaluationId
+    name: Name
+    position: Annotated[int, Column("The clip's place in time order, from 0.", minimum=0)]
+    start_time: Annotated[int, Column("Milliseconds.", minimum=0)]
+    end_time: Annotated[int, Column("Milliseconds.", minimum=0)]
+    second_voice_ms: Annotated[int | None, Column("Null if the reference has no speakers.", 0)]
+    reference: Annotated[str, Column("The text that it covers, normalised; `?` where unknown.")]
+    prediction: Annotated[str, Column("Its own text, normalised.")]
+    errors: Annotated[int, Column("Character edits.", minimum=0)]
+    length: Annotated[int, Column("The reference's characters.", minimum=0)]
+
+
+@dataclass(frozen=True, slots=True)
+class ExportShare:
+    evaluation_id: EvaluationId
+    name: Name
+    source: Source
+    language: Language
+    metric: Annotated[ExportShareName, Column("The share that the row counts towards.")]
+    part: Annotated[float, Column("Clips, edits or seconds.", minimum=0)]
+    whole: Annotated[float, Column("The clips, characters or seconds that it is out of.", 0)]
+
+
+@dataclass(frozen=True, slots=True)
 class LabelScore:
     evaluation_id: EvaluationId
     variant: VariantName
@@ -126,7 +155,7 @@ class Metric:
     slice: Annotated[str, Column("`all`, or one value of the dimension.")]
     subject: Subject
     metric: MetricName
-    value: Annotated[float, Column("A fraction; the mean over the runs.", minimum=0)]
+    value: Annotated[float, Column("A fraction, or a count of `clips`; the runs' mean.", minimum=0)]
     std: Annotated[float | None, Column("The runs' standard deviation; null for one run.", 0)]
     count: Annotated[int, Column("The recordings, labels or fields that it rests on.", minimum=1)]
     encoder: Encoder
@@ -164,6 +193,18 @@ TEXT_ERRORS = Table(
     (_ID, "name", "position"),
     "One row a reference segment with text: what was transcribed there, and its edits.",
 )
+EXPORTED_CLIPS = Table(
+    "exported_clips",
+    ExportedClip,
+    (_ID, "name", "position"),
+    "One row a clip that a default export would keep: its second voice, text and edits.",
+)
+EXPORT_SHARES = Table(
+    "export_shares",
+    ExportShare,
+    (_ID, "name", "metric"),
+    "Export-Eval. One row a recording and share of a default export: part and whole, to be pooled.",
+)
 LABEL_SCORES = Table(
     "label_scores",
     LabelScore,
@@ -199,7 +240,7 @@ EVALUATIONS = Table(
 EVALUATION_TABLES: dict[str, Table[Any]] = {
     table.name: table
     for table in (
-        *(TIMELINE_ERRORS, TEXT_ERRORS, LABEL_SCORES, LABEL_COUNTS),
+        *(TIMELINE_ERRORS, TEXT_ERRORS, EXPORTED_CLIPS, EXPORT_SHARES, LABEL_SCORES, LABEL_COUNTS),
         *(METRICS, METRIC_DIFFERENCES, EVALUATIONS),
     )
 }

@@ -210,6 +210,8 @@ def test_dbt_builds_the_marts_under_an_open_notebook(cli, sql, home, benchmark):
         "select change from scores_by_model_version "
         "where subject = 'timeline' and metric = 'cer' order by evaluation_id"
     ) == [None, 0.1]
+    of_export = "from scores_by_source where is_latest and subject = 'export' order by metric"
+    assert column(f"select metric, value {of_export}") == ["clips", 0, "yield", 0]
     assert column("select count(distinct ablation) from ablations") == [3]
     assert column("select distinct source from scores_by_source") == ["bench"]
     latest = "where is_latest and field in ('age', 'gender') order by field"

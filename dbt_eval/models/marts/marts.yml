@@ -98,7 +98,7 @@ models:
       - &subject
         name: subject
         data_type: varchar
-        description: A field, `average`, `timeline` or `draft`.
+        description: A field, `average`, `timeline`, `draft` or `export`.
       - &metric
         name: metric
         data_type: varchar
@@ -107,7 +107,7 @@ models:
       - &value
         name: value
         data_type: double
-        description: A fraction; the mean over the runs.
+        description: A fraction, or a count of `clips`; the runs' mean.
       - name: std
         data_type: double
         description: Over the runs; null for one run.

@@ -32,8 +32,9 @@ benchmark_partitions = dg.DynamicPartitionsDefinition(name=PARTITIONS_NAME)
 # The benchmark's annotations are made by the same stages, but kept apart from the user's.
 _ANNOTATIONS = [dg.AssetDep(ANNOTATIONS.name, partition_mapping=dg.AllPartitionMapping())]
 _DEPS: dict[str, list[Any]] = {
-    "metrics": ["timeline_errors", "label_scores"],
-    "metric_differences": ["timeline_errors", "label_scores"],
+    "export_shares": ["exported_clips"],
+    "metrics": ["timeline_errors", "export_shares", "label_scores"],
+    "metric_differences": ["timeline_errors", "export_shares", "label_scores"],
     "evaluations": ["metrics", "metric_differences", "text_errors"],
 }
 
@@ -155,11 +156,14 @@ def _metadata(table: str, result: "Result") -> dict[str, Any]:
             for row in evaluation.metrics
             if (row.variant, row.dimension) == ("full", ALL)
         }
+    elif table == "export_shares":
+        figures = result.summary["export"] or {}
+        metadata |= {name: value for name, value in figures.items() if value is not None}
     elif table == "metric_differences":
         metadata |= {
             f"{row.comparison}/{row.subject}/{row.metric}": row.difference
             for row in evaluation.metric_differences
-            if row.subject in ("average", "timeline")
+            if row.subject in ("average", "timeline", "export")
         }
     elif table == "evaluations":
         metadata |= {

@@ -1,0 +1,90 @@
+"""Export-Eval for one recording: what a default export would hand a trainer."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sa_pipeline.evaluation.benchmark import Item
+from sa_pipeline.evaluation.clip_text import ScoredText, Segment, score_texts, turns_touched
+from sa_pipeline.frontend.activity import Span, joined
+from sa_pipeline.schema.evaluation import (
+    LONG_CLIP_MS,
+    SECOND_VOICE_MS,
+    ExportedClip,
+    ExportShare,
+    ExportShareName,
+)
+from sa_pipeline.schema.speech import Turn
+
+
+@dataclass(frozen=True)
+class ExportScore:
+    clips: list[ExportedClip]
+    shares: list[ExportShare]
+
+
+def score_export(evaluation_id: str, item: Item, segments: Iterable[Segment]) -> ExportScore:
+    """It takes all of the recording's segments, since those left out show where words belong."""
+    ordered = sorted(segments)
+    kept = [segment for segment in ordered if segment.is_kept]
+    reference = _reference(item, ordered)
+    texts = score_texts(reference, ordered, item.language)
+    clips = []
+    for segment, text, touched in zip(kept, texts, turns_touched(reference, kept), strict=True):
+        second_voice_ms = _second_voice_ms(segment.span, [reference[index] for index in touched])
+        clips.append(
+            ExportedClip(
+                *(evaluation_id, item.name, len(clips), *segment.span),
+                second_voice_ms if item.has_speakers else None,
+                *(text if item.has_text else ScoredText("", text.prediction, 0, 0)),
+            )
+        )
+    shares = [
+        ExportShare(
+            *(evaluation_id, item.name, item.tags["source"], item.language),
+            *(metric, float(part), float(whole)),
+        )
+        for metric, part, whole in _shares(item, reference, clips)
+    ]
+    return ExportScore(clips, shares)
+
+
+def _reference(item: Item, segments: Sequence[Segment]) -> list[Turn]:
+    """A table gives a clip no times, so its speech is taken to lie where the segments do."""
+    if not item.is_clip:
+        return item.turns
+    if not segments:
+        return []
+    start, end = segments[0].start_time, max(segment.end_time for segment in segments)
+    return [replace(item.turns[0], start_time=start, end_time=end)]
+
+
+def _shares(
+    item: Item, reference: Sequence[Turn], clips: Sequence[ExportedClip]
+) -> Iterator[tuple[ExportShareName, float, float]]:
+    if item.has_speakers:
+        yield "two_voices", sum(map(has_two_voices, clips)), len(clips)
+    if item.has_text:
+        yield "cer", sum(clip.errors for clip in clips), sum(clip.length for clip in clips)
+    speech = [Span(turn.start_time, turn.end_time) for turn in reference]
+    spans = [Span(clip.start_time, clip.end_time) for clip in clips]
+    held_ms = _covered_ms(speech) + _covered_ms(spans) - _covered_ms([*speech, *spans])
+    yield "yield", held_ms / 1000, _covered_ms(speech) / 1000
+    lengths = [span.duration for span in spans]
+    yield "long_clips", sum(ms for ms in lengths if ms >= LONG_CLIP_MS) / 1000, sum(lengths) / 1000
+
+
+def has_two_voices(clip: ExportedClip) -> bool:
+    return (clip.second_voice_ms or 0) >= SECOND_VOICE_MS
+
+
+def _second_voice_ms(clip: Span, turns: Sequence[Turn]) -> int:
+    spoken = defaultdict(list)
+    for turn in turns:
+        shared = Span(max(clip.start, turn.start_time), min(clip.end, turn.end_time))
+        spoken[turn.speaker_id].append(shared)
+    return sorted([0, 0, *map(_covered_ms, spoken.values())])[-2]
+
+
+def _covered_ms(spans: Iterable[Span]) -> int:
+    return sum(span.duration for span in joined(sorted(spans), 0))
