@@ -1,7 +1,7 @@
 """Stored audio, read a span at a time so that no recording has to fit in memory."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,6 +9,9 @@ import numpy as np
 import soundfile
 import soxr
 from numpy.typing import NDArray
+
+from sa_pipeline.audio.polarity import mix
+from sa_pipeline.schema.speech import Inversion, Recording
 
 Samples = NDArray[np.float32]
 
@@ -33,11 +36,16 @@ class Audio:
     frames: int
     channel: int | None = None
     """The one channel to hear; None mixes them all."""
+    inversions: tuple[Inversion, ...] = ()
 
     @classmethod
     def open(cls, path: Path, channel: int | None = None) -> "Audio":
         info = soundfile.info(path)
         return cls(path, info.samplerate, info.frames, channel)
+
+    def mixed_as(self, recording: Recording) -> "Audio":
+        """This, the recording's original, with no channel cancelling another."""
+        return replace(self, channel=recording.heard_channel, inversions=recording.inversions or ())
 
     @property
     def duration_ms(self) -> int:
@@ -50,7 +58,9 @@ class Audio:
         block, _ = soundfile.read(
             self.path, start=start, stop=stop, dtype="float32", always_2d=True
         )
-        return self._mono(block)
+        if self.channel is not None:
+            return np.ascontiguousarray(block[:, self.channel])
+        return mix(block, self.inversions, start, self.frames, self.sample_rate)
 
     def read(self, start_ms: int, end_ms: int, rate: int = MODEL_RATE) -> Samples:
         """The part of the span that lies inside the file."""
@@ -65,11 +75,6 @@ class Audio:
             block = self.read_frames(start, min(start + size, self.frames))
             is_last = start + size >= self.frames
             yield block if rate == self.sample_rate else stream.resample_chunk(block, is_last)
-
-    def _mono(self, block: Samples) -> Samples:
-        if self.channel is not None:
-            return np.ascontiguousarray(block[:, self.channel])
-        return block.mean(axis=1, dtype=np.float32)
 
 
 @dataclass(frozen=True, slots=True)

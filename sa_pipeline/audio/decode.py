@@ -12,13 +12,12 @@ import soxr
 from numpy.typing import NDArray
 
 from sa_pipeline import observe
+from sa_pipeline.audio.polarity import mix_alone
 from sa_pipeline.audio.track import Silence, Track, open_track
 from sa_pipeline.errors import RecordingError
 
 MAX_HOURS = 24
 
-# Two channels with less than this share of their energy left in the sum are in opposite phase.
-_CANCELLED_SHARE = 0.25
 _FRAMES_PER_BLOCK = 128
 _SILENT_BLOCK = 1 << 16
 _DEPTHS = ("PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
@@ -33,8 +32,6 @@ class Decoded:
     frames: int
     sample_rate: int
     channels: int
-    heard_channel: int | None
-    """The loudest channel if a mix would cancel out; else None."""
     codec: str
     warning: str | None
     suffix: str
@@ -113,7 +110,6 @@ def _store(track: Track, destination: Path, quality: _Quality | None) -> Decoded
         frames=writer.frames,
         sample_rate=quality.rate,
         channels=quality.channels,
-        heard_channel=writer.heard_channel(),
         codec=track.codec,
         warning=_warning(track, writer.invalid_samples),
         suffix=f".{quality.container.lower()}",
@@ -164,13 +160,12 @@ def _quality_of(track: Track, samples: Block, rate: int, sample_format: str) -> 
 
 
 class _Writer:
-    """Fits blocks to the file's rate, channels and depth, and measures what it writes."""
+    """Fits blocks to the file's rate, channels and depth."""
 
     def __init__(self, file: soundfile.SoundFile) -> None:
         self._file = file
         self._rate = file.samplerate
         self._resampler: soxr.ResampleStream | None = None
-        self._products = np.zeros((file.channels, file.channels))
         self.frames = 0
         self.invalid_samples = 0
 
@@ -179,7 +174,7 @@ class _Writer:
         self.invalid_samples += int(invalid.sum())
         samples[invalid] = 0
         if samples.shape[1] != self._file.channels:
-            samples = samples.mean(axis=1, keepdims=True).repeat(self._file.channels, axis=1)
+            samples = mix_alone(samples, rate)[:, None].repeat(self._file.channels, axis=1)
         if rate != self._rate:
             self.flush()
             self._rate = rate
@@ -199,18 +194,10 @@ class _Writer:
             self._write(self._resampler.resample_chunk(np.zeros((0, self._file.channels)), True))
         self._rate, self._resampler = self._file.samplerate, None
 
-    def heard_channel(self) -> int | None:
-        energies = self._products.diagonal()
-        is_cancelled = self._products.sum() < _CANCELLED_SHARE * energies.sum()
-        return int(energies.argmax()) if is_cancelled else None
-
     def _write(self, samples: Block) -> None:
         if not len(samples):
             return
         self.frames += len(samples)
-        if self._file.channels > 1:
-            centred = samples - samples.mean(axis=0)
-            self._products += centred.T @ centred
         if not self._file.subtype.startswith("PCM_"):
             self._file.write(samples)
             return

@@ -36,7 +36,7 @@ def stored_audio(
     source: Source, recording: Recording, clip: SegmentClip, kind: Literal["original", "enhanced"]
 ) -> Audio:
     if kind == "original":
-        return source.audio(clip.original_path, recording.heard_channel)
+        return source.audio(clip.original_path).mixed_as(recording)
     if clip.enhanced_path == clip.original_path:
         raise RecordingError("it has no enhanced audio: it was annotated with enhancement off")
     return source.audio(clip.enhanced_path)

@@ -62,12 +62,12 @@ class Source:
     def recording(self) -> Recording:
         return self.rows(RECORDINGS)[0]
 
-    def audio(self, stored_path: str, channel: int | None = None) -> Audio:
+    def audio(self, stored_path: str) -> Audio:
         path = self.home.root / stored_path
         if not path.exists():
             raise RecordingError(f"its stored audio is gone: {stored_path}")
         with naming_damage():
-            return Audio.open(path, channel)
+            return Audio.open(path)
 
 
 @dataclass

@@ -19,10 +19,10 @@ from sa_pipeline.frontend.speaker_prints import Candidate, Excerpt, SpeakerPrint
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.pipeline.stages import digest
 from sa_pipeline.schema.frames import to_current_layout
-from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, ENHANCED_AUDIO
+from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, ENHANCED_AUDIO, RECORDINGS
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
-from sa_pipeline.store.results import read_frame
+from sa_pipeline.store.results import read_frame, read_rows
 from sa_pipeline.store.voices import prints_path
 
 logger = logging.getLogger(__name__)
@@ -100,6 +100,10 @@ def _excerpts(frame: pl.DataFrame) -> Excerpts:
 def _take(engine: Engine, pointer: Pointer, excerpts: Sequence[Excerpt]) -> SpeakerPrint | None:
     enhanced = read_frame(engine.home, pointer.recording_id, pointer.results[ENHANCED_AUDIO.name])
     audio = Audio.open(engine.home.root / enhanced["audio_path"][0])
+    info = pointer.results[RECORDINGS.name]
+    (recording,) = read_rows(engine.home, pointer.recording_id, RECORDINGS, info)
+    if enhanced["audio_path"][0] == recording.audio_path:
+        audio = audio.mixed_as(recording)
     clips = [on_channel(audio, channel).read(start, end) for start, end, channel in excerpts]
     return speaker_prints.take_print(clips, engine.adapters.get("embedding"))
 

@@ -87,8 +87,11 @@ class Stage:
 
 _STATE = ("timelines", "transcripts", "priors")
 
+SAME_DECODING = (1, 2)
+"""The versions of `recordings` whose stored audio can be kept, so that no source is needed."""
+
 STAGES = (
-    Stage(tables.RECORDINGS, 1, said=_source),
+    Stage(tables.RECORDINGS, 2, said=_source),
     Stage(tables.ENHANCED_AUDIO, 1, ("recordings",), ("enhancement",), _channels),
     Stage(
         tables.TIMELINES,

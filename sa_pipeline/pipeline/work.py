@@ -12,6 +12,7 @@ from sa_pipeline.agents.loop import review_labels
 from sa_pipeline.agents.planning import write_contracts
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.audio.decode import store_original
+from sa_pipeline.audio.polarity import with_inversions
 from sa_pipeline.compose.placement import Placement
 from sa_pipeline.compose.record import compose_annotations
 from sa_pipeline.config.profile import Profile
@@ -24,7 +25,7 @@ from sa_pipeline.frontend.phases import part_of
 from sa_pipeline.frontend.timeline import build_timeline
 from sa_pipeline.frontend.transcripts import correct_transcripts
 from sa_pipeline.pipeline.adapters import Adapters
-from sa_pipeline.pipeline.stages import STAGES, Stage, described_source
+from sa_pipeline.pipeline.stages import SAME_DECODING, Stage, described_source
 from sa_pipeline.priors.measure import measure_priors
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.annotations import Annotation
@@ -73,6 +74,8 @@ class Work:
         registration = self.registration
         metadata = tuple(Entry(*item) for item in sorted(registration.columns.items()))
         recording = self._already_decoded() or self._decode()
+        if recording.inversions is None:
+            recording = with_inversions(recording, self._open(recording.audio_path).path)
         if recording.warning:
             observe.warn(recording.warning)
         return [replace(recording, path=registration.path, metadata=metadata)]
@@ -194,7 +197,7 @@ class Work:
     @property
     def _original(self) -> Audio:
         (recording,) = self._read(tables.RECORDINGS)
-        return self._open(recording.audio_path, recording.heard_channel)
+        return self._open(recording.audio_path).mixed_as(recording)
 
     @property
     def _enhanced(self) -> Audio:
@@ -202,11 +205,11 @@ class Work:
         is_original = self.home.root / enhanced.audio_path == self._original.path
         return self._original if is_original else self._open(enhanced.audio_path)
 
-    def _open(self, stored_path: str, channel: int | None = None) -> Audio:
+    def _open(self, stored_path: str) -> Audio:
         path = self.home.root / stored_path
         if not path.exists():
             raise RecordingError(f"{path} is gone: delete {path.parents[1]} and add the file again")
-        return Audio.open(path, channel)
+        return Audio.open(path)
 
     @property
     def _scratch(self) -> Path:
@@ -225,7 +228,7 @@ class Work:
     def _already_decoded(self) -> Recording | None:
         """A new name or manifest needs no second decoding, nor the source itself."""
         info = self.previous.results.get(tables.RECORDINGS.name)
-        if info is None or info.version != STAGES[0].version:
+        if info is None or info.version not in SAME_DECODING:
             return None
         return read_rows(self.home, self._id, tables.RECORDINGS, info)[0]
 
@@ -248,7 +251,7 @@ class Work:
             frames=decoded.frames,
             sample_rate=decoded.sample_rate,
             channels=decoded.channels,
-            heard_channel=decoded.heard_channel,
+            heard_channel=None,
             codec=decoded.codec,
             audio_path=self.home.portable(path),
             warning=decoded.warning,

@@ -79,6 +79,15 @@ class Entry:
     value: str
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class Inversion:
+    """A stretch of one channel, in samples, that is turned over before the channels are mixed."""
+
+    channel: int
+    start: int
+    end: int
+
+
 @dataclass(frozen=True, slots=True)
 class Recording:
     recording_id: RecordingId
@@ -89,12 +98,16 @@ class Recording:
     sample_rate: SampleRate
     channels: Annotated[int, Column("The number of channels.", minimum=1)]
     heard_channel: Annotated[
-        int | None, Column("The channel used if a mix would cancel out; else null.", minimum=0)
+        int | None, Column("Where `inversions` is null: the channel that is heard.", minimum=0)
     ]
     codec: Annotated[str, Column("The source's codec.")]
     audio_path: AudioPath
     warning: Annotated[str | None, Column("Damage found while decoding.")]
     metadata: Annotated[tuple[Entry, ...], Column("The manifest's own columns.")]
+    inversions: Annotated[
+        tuple[Inversion, ...] | None,
+        Column("Where a channel would cancel the others, in samples; null if never searched for."),
+    ] = None
 
 
 @dataclass(frozen=True, slots=True)

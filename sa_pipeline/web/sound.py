@@ -51,18 +51,18 @@ def _heard(home: Home, pointer: Pointer, is_enhanced: bool) -> Audio:
         info = pointer.results[ENHANCED_AUDIO.name]
         (enhanced,) = read_rows(home, recording_id, ENHANCED_AUDIO, info)
         if enhanced.audio_path != recording.audio_path:
-            return _open(home, recording_id, enhanced.audio_path, None)
-    return _open(home, recording_id, recording.audio_path, recording.heard_channel)
+            return _open(home, recording_id, enhanced.audio_path)
+    return _open(home, recording_id, recording.audio_path).mixed_as(recording)
 
 
-def _open(home: Home, recording_id: str, stored_path: str, channel: int | None) -> Audio:
+def _open(home: Home, recording_id: str, stored_path: str) -> Audio:
     # A home may come from someone else, with any path or link in it.
     path = (home.root / stored_path).resolve()
     if path.parent != home.recordings_dir.resolve() / recording_id / "audio":
         raise RecordingError("this recording's audio lies outside its folder in the home")
     if not path.is_file():
         raise RecordingError(f"{stored_path} is gone: remove the recording and add its file again")
-    return Audio.open(path, channel)
+    return Audio.open(path)
 
 
 @contextmanager

@@ -56,7 +56,7 @@ def test_an_intact_file_keeps_its_rate_and_times_and_does_not_warn(name, tmp_pat
     assert (info.format, info.subtype, result.suffix) == ("FLAC", "PCM_16", ".flac")
     assert (info.frames, info.channels) == (result.frames, result.channels)
     assert info.samplerate == result.sample_rate == FORMATS[name].get("rate", 16_000)
-    assert (result.warning, result.heard_channel) == (None, None)
+    assert result.warning is None
     # These two do not record how long their encoder's delay is.
     tolerance = 0.03 if name in ("plain.mp3", "a.aac") else 0.003
     assert beep_times(stored) == pytest.approx(BEEPS_S, abs=tolerance)
@@ -135,15 +135,6 @@ def test_ogg_vorbis_is_whole_and_chained_streams_follow_each_other(tmp_path, sto
     source.write_bytes(source.read_bytes() + (tmp_path / "b.ogg").read_bytes())
     assert store_original(source, stored).warning is None
     assert beep_times(stored) == pytest.approx([*BEEPS_S, *(8 + s for s in BEEPS_S)], abs=0.05)
-
-
-@pytest.mark.parametrize(
-    ("gains", "heard"),
-    [((0.8, -1), 1), ((1, -1), 0), ((1, 1), None), ((0, 1), None), ((0, 0), None)],
-)
-def test_one_channel_is_heard_only_if_a_mix_would_cancel(gains, heard, tmp_path, stored):
-    soundfile.write(tmp_path / "a.wav", np.outer(beeps(8000), gains), 8000)
-    assert store_original(tmp_path / "a.wav", stored).heard_channel == heard
 
 
 def test_samples_that_are_not_numbers_become_silence(tmp_path, stored):

@@ -55,19 +55,17 @@ def test_what_passes_full_scale_is_turned_down_and_not_clipped(rendered):
 def test_a_clip_is_the_channel_that_was_labelled(export, home, tmp_path, is_per_channel):
     turns = (Turn(500, 2000, "a", INTRO, "en"), Turn(2500, 4000, "b", "And to you too.", "en"))
     left, right = (speech([turn], RATE, 4.5) for turn in turns)
-    # Without channels of their own, the two cancel out in a mix.
-    channels = [left, right] if is_per_channel else [left + right, -0.99 * (left + right)]
+    # Without channels of their own, the second turn cancels out in a mix.
+    channels = [left, right] if is_per_channel else [left + right, left - right]
     soundfile.write(tmp_path / "call.wav", np.stack(channels, axis=1), RATE)
     hints = Hints(timeline=turns, speaker_per_channel=is_per_channel)
     own = Exporter(home, [annotate(home, tmp_path / "call.wav", hints)], export.out)
     for audio, gain in (("original", 1), ("enhanced", 0.5)):
         lines = own.lines("--all", "--audio", audio)
-        for line, heard in zip(
-            lines, channels if is_per_channel else channels[:1] * 2, strict=True
-        ):
+        for line, heard in zip(lines, (left, right), strict=True):
             clip, _ = soundfile.read(own.out / line["audio"])
             expected = heard[line["start_time"] * 16 : line["end_time"] * 16]
-            assert np.abs(clip - gain * expected).max() < 1e-3
+            assert np.abs(clip - gain * expected).max() < (1e-3 if is_per_channel else 3e-3)
 
 
 def test_the_original_is_not_passed_off_as_enhanced(export, home, tmp_path):

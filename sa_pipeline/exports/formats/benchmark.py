@@ -73,7 +73,7 @@ def _checked_values(row: Annotation) -> Reference:
 
 
 def write(folder: Folder, selected: Selected) -> None:
-    audio = selected.source.audio(selected.recording.audio_path, selected.recording.heard_channel)
+    audio = selected.source.audio(selected.recording.audio_path).mixed_as(selected.recording)
     checked = {row.segment_id: _checked_values(row) for row in selected.annotations}
 
     def having(*names: str) -> list[Annotation]:
