@@ -19,10 +19,13 @@ FRAME_S = 0.02
 MIN_GAIN_DB = 8
 """A channel is turned over only where that makes the mix this much louder."""
 MAX_GAIN_DB = 30
-CHANGE_COST = 50
-"""In decibels of gain, summed over frames. Full cancellation pays for two changes in 0.1 s."""
+CHANGE_COST = 40
+"""In decibels of gain, summed over frames. Full cancellation pays for two changes in 0.08 s."""
 FADE_S = 0.003
 _DELAY_MARGIN = 1.02
+_WHITENING = 0.6
+_SKEWS_A_FRAME = 80
+"""Channels of one sound may lie a quarter of a millisecond apart, as on a tape."""
 _PIECE_FRAMES = 1500
 _LOOKAHEAD_FRAMES = 150
 _NEAR_FRAMES = 50
@@ -146,10 +149,14 @@ def _best_path(evidence: Floats, was_turned: bool | None) -> Mask:
 
 
 def _is_delayed(others: Floats, stretch: Floats, most: int) -> bool:
-    """Whether a delay fits better: a voice reaches spaced microphones half a period apart."""
+    """Whether a delay fits better: one loud harmonic can cancel between spaced microphones."""
     size = 1 << (len(stretch) + most).bit_length()
-    by_lag = np.fft.irfft(np.fft.rfft(others, size) * np.fft.rfft(stretch, size).conj())
-    return bool(by_lag[np.arange(-most, most)].max() > -_DELAY_MARGIN * by_lag[0])
+    shared = np.fft.rfft(others, size) * np.fft.rfft(stretch, size).conj()
+    # Partly whitened, so that the other harmonics have a say.
+    by_lag = np.fft.irfft(shared / (np.abs(shared) ** _WHITENING + 1e-20))
+    skew = most // _SKEWS_A_FRAME
+    opposed = -by_lag[np.arange(-skew, skew + 1)].min()
+    return bool(np.abs(by_lag[np.arange(-most, most)]).max() > _DELAY_MARGIN * opposed)
 
 
 def _change_near(edge: int, others: Floats, frames: Floats, sign_after: int) -> int:
