@@ -1,6 +1,8 @@
 """sa-pipeline and faster-whisper side by side: whole processes, by turns, on the same audio.
 
 python -m benchmarks.speed ../shared/corpus/timeline [long clips hours idle stored]
+
+faster-whisper gets, for each file, the model that the profile has for the file's language.
 """
 
 import argparse
@@ -30,6 +32,9 @@ from sa_pipeline.models.whisper_conversion import converted_model
 
 COMMAND = Path(sys.executable).with_name("sa-pipeline")
 OURS = "sa-pipeline"
+SMALL, TURBO = "openai/whisper-small", "openai/whisper-large-v3-turbo"
+RECOGNISERS = {"cpu": {"zh": TURBO, "en": SMALL}, "fast": {"zh": SMALL, "en": SMALL}}
+"""By profile and language."""
 CLIP_SAMPLES = 5 * MODEL_RATE
 STAGE_SECONDS = (
     "SELECT asset, sum(seconds) AS seconds FROM results GROUP BY asset ORDER BY min(created_at)"
@@ -52,8 +57,14 @@ class Bench:
         self.options, self.folder, self.home = options, folder, folder / "home"
         self._environment = os.environ | {"SA_HOME": str(self.home)}
         self._language = ["--language", options.language] if options.language else []
-        settings = [f"timeline.model={options.model}", f"threads={options.threads}", "device=cpu"]
-        self.settings = [f"--set={setting}" for setting in (*settings, *options.set)]
+        settings = [f"threads={options.threads}", "device=cpu", *options.set]
+        settings += [f"timeline.model={options.model}"] if options.model else []
+        self.settings = [f"--profile={options.profile}", *(f"--set={each}" for each in settings)]
+
+    def recogniser(self, file: Path) -> str:
+        """The name of every file here starts with its language, as the corpus's do."""
+        language = self.options.language or file.name.partition("_")[0]
+        return self.options.model or RECOGNISERS[self.options.profile][language]
 
     def timed(self, *command: object) -> Run:
         with tempfile.TemporaryFile("w+") as log:
@@ -92,9 +103,11 @@ class Bench:
         return {row["asset"]: round(row["seconds"], 3) for row in rows}
 
     def transcribe(self, mode: str, files: Sequence[Path]) -> Run:
-        model = "--model", converted_model(self.options.model), "--threads", self.options.threads
+        folders = {model: converted_model(model) for model in set(map(self.recogniser, files))}
+        models = "--models", *(folders[self.recogniser(file)] for file in files)
+        threads = "--threads", self.options.threads
         module = sys.executable, "-m", "benchmarks.whisper_process"
-        return self.timed(*module, mode, *files, *model, *self._language)
+        return self.timed(*module, mode, *files, *models, *threads, *self._language)
 
     def by_turns(self, sides: Mapping[str, Callable[[], Run]]) -> dict[str, Run]:
         """Each side's medians."""
@@ -109,6 +122,8 @@ class Bench:
         return medians
 
     def against_faster_whisper(self, files: Sequence[Path]) -> None:
+        for model, count in Counter(map(self.recogniser, files)).items():
+            print(f"  {model} for {count} file(s)")
         sides = {OURS: partial(self.annotate_afresh, files)}
         sides |= {mode: partial(self.transcribe, mode, files) for mode in self.options.against}
         medians = self.by_turns(sides)
@@ -140,7 +155,10 @@ class Bench:
         if seconds is None:
             return source
         samples, random = read(source), np.random.default_rng(0)
-        path, frames = self.folder / f"{seconds:.0f}s.flac", round(seconds * MODEL_RATE)
+        path, frames = (
+            self.folder / f"{source.stem}_{seconds:.0f}s.flac",
+            round(seconds * MODEL_RATE),
+        )
         with soundfile.SoundFile(path, "w", MODEL_RATE, 1, "PCM_16") as file:
             for start in range(0, frames, len(samples)):
                 file.write(samples[: frames - start].clip(-1, 1) * random.uniform(0.7, 1))
@@ -149,7 +167,7 @@ class Bench:
     def clips(self, count: int) -> list[Path]:
         """Five seconds from the start of each utterance of the corpus, in turn."""
         pieces = (
-            samples[start : start + CLIP_SAMPLES]
+            (entry.language, samples[start : start + CLIP_SAMPLES])
             for entry in spliced(self.options.corpus)
             if self.options.language in (None, entry.language)
             for samples in [read(entry.audio)]
@@ -157,8 +175,8 @@ class Bench:
             if start + CLIP_SAMPLES <= len(samples)
         )
         paths = []
-        for number, piece in enumerate(islice(pieces, count)):
-            paths.append(self.folder / f"clip_{number:04d}.flac")
+        for number, (language, piece) in enumerate(islice(pieces, count)):
+            paths.append(self.folder / f"{language}_clip_{number:04d}.flac")
             soundfile.write(paths[-1], piece.clip(-1, 1), MODEL_RATE, "PCM_16")
         if len(paths) < count:
             sys.exit(f"the corpus gives only {len(paths)} such clips")
@@ -220,10 +238,11 @@ def _options() -> argparse.Namespace:
     add = parser.add_argument
     add("corpus", type=Path)
     add("cases", nargs="*", default=["long", "clips", "hours", "idle"], help=", ".join(CASES))
-    add("--model", default="openai/whisper-small")
+    add("--profile", choices=RECOGNISERS, default="cpu")
+    add("--model", help="for both sides and every language, in place of the profile's")
     add("--threads", type=int, default=available_cores())
     add("--repeats", type=int, default=3)
-    add("--language", help="told to both sides; by default both detect it")
+    add("--language", choices=["zh", "en"], help="told to both sides; by default both detect it")
     modes = ["batched", "default"]
     add("--against", nargs="*", choices=modes, default=modes, help="faster-whisper's modes")
     add("--recording", default="zh_15_long", help="for long, hours and stored")
@@ -235,6 +254,8 @@ def _options() -> argparse.Namespace:
     options = parser.parse_intermixed_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
+    if any(each.startswith("timeline.model") for each in options.set):
+        parser.error("use --model, so that both sides get it")
     if min(options.repeats, options.threads, options.clips) < 1:
         parser.error("--repeats, --threads and --clips must be at least 1")
     return options
@@ -244,10 +265,15 @@ def main() -> None:
     options = _options()
     if hasattr(os, "sched_setaffinity"):  # so that no library on either side takes more
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.threads])
-    print(f"{options.model}, {options.threads} threads, language {options.language or 'detected'}")
+    print(
+        f"{options.profile}, {options.threads} threads, language {options.language or 'detected'}"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options, Path(scratch))
-        bench.timed(COMMAND, "doctor", *bench.settings)  # downloads and converts, off the clock
+        # These download and convert, off the clock.
+        bench.timed(COMMAND, "doctor", *bench.settings)
+        for model in [options.model] if options.model else RECOGNISERS[options.profile].values():
+            converted_model(model)
         for name in options.cases:
             print(name, flush=True)
             CASES[name](bench)
