@@ -29,7 +29,7 @@ def score_export(evaluation_id: str, item: Item, segments: Iterable[Segment]) ->
     kept = [segment for segment in ordered if segment.is_kept]
     reference = _reference(item, ordered)
     texts = score_texts(reference, ordered, item.language)
-    clips = []
+    clips: list[ExportedClip] = []
     for segment, text, touched in zip(kept, texts, turns_touched(reference, kept), strict=True):
         second_voice_ms = _second_voice_ms(segment.span, [reference[index] for index in touched])
         clips.append(
