@@ -23,6 +23,7 @@ def annotate(
     label_language: str | None = None,
     speakers: int | None = None,
     speaker_per_channel: bool | None = None,
+    vocabulary: str | Iterable[str] | None = None,
     forget_options: bool = False,
     jobs: int = 1,
     profile: PathName | None = None,
@@ -46,6 +47,7 @@ def annotate(
         speakers=speakers,
         forget_options=forget_options,
         speaker_per_channel=speaker_per_channel,
+        vocabulary=[vocabulary] if isinstance(vocabulary, str) else list(vocabulary or ()),
     )
     assignments = [
         f"{key}={'null' if value is None else value}" for key, value in (settings or {}).items()

@@ -74,9 +74,15 @@ input_options = _stacked(
         help="Each channel holds one speaker, and is heard apart. Default: the channels are mixed.",
     ),
     click.option(
+        "--vocabulary",
+        metavar="TERMS",
+        multiple=True,
+        help='Names and terms to expect, such as "Harper Valley, 张晓明".',
+    ),
+    click.option(
         "--forget-options",
         is_flag=True,
-        help="Drop the timeline, languages and speakers that earlier calls gave these recordings.",
+        help="Drop the timeline, languages, speakers and vocabulary that earlier calls gave.",
     ),
     click.option(
         "--manifest",

@@ -15,6 +15,7 @@ from sa_pipeline.inputs.languages import label_language_code, language_code
 from sa_pipeline.inputs.tables import Table, read_table
 from sa_pipeline.inputs.text import fold, located
 from sa_pipeline.inputs.times import number
+from sa_pipeline.inputs.vocabulary import vocabulary_terms
 
 PATH_COLUMNS = (
     *("path", "file_path", "audio_path", "audio_file_path", "wav_path", "file", "file_name"),
@@ -29,6 +30,7 @@ _OPTION_COLUMNS = {
     "label_language": ("label_language", "label_lang", "标签语言"),
     "speakers": ("speakers", "num_speakers", "n_speakers", "speaker_count", "说话人数"),
     "speaker_per_channel": ("speaker_per_channel", "one_speaker_per_channel", "分声道"),
+    "vocabulary": ("vocabulary", "vocab", "hotwords", "热词", "词表", "词汇表"),
 }
 _ANSWERS = {
     **dict.fromkeys(("yes", "y", "true", "1", "1.0", "是"), True),
@@ -92,11 +94,13 @@ def speaker_count(text: str) -> int:
     return int(count)
 
 
-def _parse(option: str, text: str) -> str | int | None:
+def _parse(option: str, text: str) -> str | int | tuple[str, ...] | None:
     if text.lower() in _AUTOMATIC:
         return None
     if option == "speakers":
         return speaker_count(text)
+    if option == "vocabulary":
+        return vocabulary_terms(text)
     if option == "speaker_per_channel":
         if text.lower() not in _ANSWERS:
             raise UsageError(f"speaker_per_channel must be yes or no, not {text!r}")

@@ -16,6 +16,7 @@ from sa_pipeline.inputs.matching import match_timelines
 from sa_pipeline.inputs.rttm import read_rttm
 from sa_pipeline.inputs.text import fold, located
 from sa_pipeline.inputs.timelines import read_timeline
+from sa_pipeline.inputs.vocabulary import vocabulary_terms
 from sa_pipeline.schema.speech import Hints
 
 logger = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ def plan_inputs(
     label_language: str | None,
     speakers: int | None,
     speaker_per_channel: bool | None = None,
+    vocabulary: Sequence[str] = (),
 ) -> list[PlannedFile]:
     """Raises UsageError for anything wrong with the call. It opens no media and writes nothing."""
     common = Hints(
@@ -50,6 +52,7 @@ def plan_inputs(
         label_language=None if label_language is None else label_language_code(label_language),
         speakers=None if speakers is None else speaker_count(str(speakers)),
         speaker_per_channel=speaker_per_channel,
+        vocabulary=vocabulary_terms(vocabulary) if vocabulary else None,
     )
     if not paths and manifest is None:
         raise UsageError("give at least one file or folder, or a manifest")
@@ -77,7 +80,7 @@ def plan_inputs(
         hints = replace(common, **row.options) if row else common
         if file := timelines.get(item.source):
             with located(row.place) if row and row.timeline else nullcontext():
-                turns = read_timeline(file, item.source, rttm)
+                turns = read_timeline(file, item.source, rttm, hints.language)
             if not turns:
                 logger.warning("%s holds no turns, so %s will have no segments", file, item.source)
             hints = replace(hints, timeline=turns, timeline_path=str(file))

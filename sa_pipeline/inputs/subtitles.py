@@ -1,4 +1,4 @@
-"""SRT and WebVTT cues as turns, without their markup."""
+"""SRT and WebVTT cues, without their markup."""
 
 import html
 import re
@@ -11,11 +11,12 @@ import webvtt
 from webvtt.errors import MalformedCaptionError, MalformedFileError
 
 from sa_pipeline.errors import UsageError
+from sa_pipeline.inputs.cues import Cue, Line
 from sa_pipeline.inputs.text import located, read_text
 from sa_pipeline.inputs.times import checked_span
 from sa_pipeline.schema.speech import Turn
 
-_Cue = tuple[int, int, str]
+_RawCue = tuple[int, int, str]
 
 # Only the tags that subtitles use: "a < b" and "<停顿>" are text.
 _MARKUP = re.compile(
@@ -25,16 +26,13 @@ _MARKUP = re.compile(
 )
 _LINE_BREAK = re.compile(r"\n|\\N|<br ?/?>")
 _VOICE = re.compile(r"<v(?:\.[^\s>]+)?\s+([^>]+)>")
-_WHISPERX_SPEAKER = re.compile(r"^\[(SPEAKER_\d+)\]:\s*")
-_UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
-_BREAK_IN_CHINESE = re.compile(f"(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
 # Both parsers take a cue with a mistyped time line for text, or pass over it.
 _LOOKS_TIMED = re.compile(r"-->|^\s*\d+:\d\d[\d:.,]*\s*[-–—>]+\s*\d+:\d\d:\d\d")
 _SRT_TIME = r"\d+:[0-5]?\d:[0-5]?\d(?:[,.:]\d{3})?"
 _VTT_TIME = r"(?:\d+:)?[0-5]?\d:[0-5]?\d\.\d{1,3}"
 
 
-def read_srt(path: Path) -> tuple[Turn, ...]:
+def read_srt(path: Path) -> list[Cue]:
     text = _checked_text(path, _SRT_TIME, "00:00:01,000 --> 00:00:02,500")
     millisecond = timedelta(milliseconds=1)
     try:
@@ -43,10 +41,10 @@ def read_srt(path: Path) -> tuple[Turn, ...]:
         line = text.count("\n", 0, error.expected_start) + 1
         found = error.unmatched_content.strip()[:60]
         raise UsageError(f"{path}, line {line}: {found!r} is not an SRT cue") from error
-    return _turns(path, text, cues)
+    return _cues(path, text, cues)
 
 
-def read_vtt(path: Path) -> tuple[Turn, ...]:
+def read_vtt(path: Path) -> list[Cue]:
     text = _checked_text(path, _VTT_TIME, "00:00:01.000 --> 00:00:02.500")
     try:
         captions = webvtt.from_string(text.lstrip()).captions
@@ -57,7 +55,7 @@ def read_vtt(path: Path) -> tuple[Turn, ...]:
     cues = [
         (c.start_time.in_milliseconds(), c.end_time.in_milliseconds(), c.raw_text) for c in captions
     ]
-    return _turns(path, text, cues)
+    return _cues(path, text, cues)
 
 
 def _checked_text(path: Path, time: str, example: str) -> str:
@@ -69,7 +67,7 @@ def _checked_text(path: Path, time: str, example: str) -> str:
     return "\n".join(lines)
 
 
-def _turns(path: Path, text: str, cues: list[_Cue]) -> tuple[Turn, ...]:
+def _cues(path: Path, text: str, cues: list[_RawCue]) -> list[Cue]:
     if len(cues) != text.count("-->"):
         raise UsageError(
             f"{path}: only {len(cues)} of its {text.count('-->')} cues can be read; "
@@ -82,16 +80,20 @@ def _turns(path: Path, text: str, cues: list[_Cue]) -> tuple[Turn, ...]:
             f"{path}: these are rolling captions, whose cues repeat the line before, "
             "so their text is not what is said in their span"
         )
-    turns = []
-    for number, ((start, end, content), plain) in enumerate(zip(cues, lines, strict=True), 1):
+    for number, (start, end, _) in enumerate(cues, 1):
         with located(f"{path}, cue {number}"):
             checked_span(start, end)
-        words = _BREAK_IN_CHINESE.sub("", "\n".join(plain)).replace("\n", " ")
-        voices = {_unescape(voice).strip() for voice in _VOICE.findall(content)}
-        voices.update(_WHISPERX_SPEAKER.findall(words))
-        speaker = voices.pop() if len(voices) == 1 else None
-        turns.append(Turn(start, end, speaker or None, _WHISPERX_SPEAKER.sub("", words) or None))
-    return tuple(turns)
+    return [Cue(Turn(start, end), _voiced_lines(content)) for start, end, content in cues]
+
+
+def _voiced_lines(content: str) -> tuple[Line, ...]:
+    before, *rest = _VOICE.split(content)
+    voices = [None, *(_unescape(voice).strip() or None for voice in rest[::2])]
+    return tuple(
+        Line(text, voice)
+        for voice, part in zip(voices, [before, *rest[1::2]], strict=True)
+        for text in _plain_lines(part)
+    )
 
 
 def _plain_lines(content: str) -> list[str]:
@@ -102,4 +104,4 @@ def _plain_lines(content: str) -> list[str]:
 def _unescape(text: str) -> str:
     # html.unescape alone would also turn "R&para" into "R¶".
     text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
-    return re.sub("[\u200e\u200f\u202a-\u202e]", "", text)
+    return re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x1a\u200e\u200f\u202a-\u202e]", "", text)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sa_pipeline.errors import UsageError
+from sa_pipeline.inputs.cues import Cue, Line, spoken_turns
 from sa_pipeline.inputs.json_timelines import Record, read_json
 from sa_pipeline.inputs.rttm import Rttm, read_rttm, turns_of
 from sa_pipeline.schema.speech import Turn
@@ -12,30 +13,37 @@ TIMELINE_SUFFIXES = (".json", ".rttm", ".srt", ".vtt")
 
 
 def read_timeline(
-    path: Path, recording: Path | None = None, rttm: Callable[[Path], Rttm] = read_rttm
+    path: Path,
+    recording: Path | None = None,
+    rttm: Callable[[Path], Rttm] = read_rttm,
+    language: str | None = None,
 ) -> tuple[Turn, ...]:
-    """The turns in file order. `recording`, a media file, picks from an RTTM that holds several.
+    """The turns in file order, with only what was said as their text.
 
-    One RTTM may serve thousands of recordings: pass a cached `rttm` to parse it once.
+    `recording`, a media file, picks from an RTTM that holds several, and `language` from bilingual
+    text. One RTTM may serve thousands of recordings: pass a cached `rttm` to parse it once.
     """
-    return tuple(record.turn for record in read_records(path, recording, rttm))
+    match path.suffix.lower():
+        case ".json":
+            return spoken_turns([_cue(record.turn) for record in read_json(path)], language)
+        case ".rttm":
+            return turns_of(path, rttm(path), recording)
+        case ".srt" | ".vtt" as suffix:
+            from sa_pipeline.inputs.subtitles import read_srt, read_vtt
+
+            return spoken_turns(read_srt(path) if suffix == ".srt" else read_vtt(path), language)
+    raise UsageError(f"{path}: a timeline's name must end in {', '.join(TIMELINE_SUFFIXES)}")
 
 
 def read_records(
     path: Path, recording: Path | None = None, rttm: Callable[[Path], Rttm] = read_rttm
 ) -> tuple[Record, ...]:
-    """As `read_timeline`, with each JSON record's other keys beside its turn."""
-    match path.suffix.lower():
-        case ".json":
-            return read_json(path)
-        case ".rttm":
-            turns = turns_of(path, rttm(path), recording)
-        case ".srt" | ".vtt" as suffix:
-            from sa_pipeline.inputs.subtitles import read_srt, read_vtt
+    """As `read_timeline`, but a JSON record stays as written, its other keys beside its turn."""
+    if path.suffix.lower() == ".json":
+        return read_json(path)
+    return tuple(map(Record, read_timeline(path, recording, rttm)))
 
-            turns = read_srt(path) if suffix == ".srt" else read_vtt(path)
-        case _:
-            raise UsageError(
-                f"{path}: a timeline's name must end in {', '.join(TIMELINE_SUFFIXES)}"
-            )
-    return tuple(map(Record, turns))
+
+def _cue(turn: Turn) -> Cue:
+    lines = (" ".join(line.split()) for line in (turn.text or "").splitlines())
+    return Cue(turn, tuple(Line(line, turn.speaker_id) for line in lines if line))

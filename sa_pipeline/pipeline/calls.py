@@ -23,6 +23,7 @@ class Inputs:
     label_language: str | None = None
     speakers: int | None = None
     speaker_per_channel: bool | None = None
+    vocabulary: Sequence[str] = ()
     forget_options: bool = False
 
     def plan(self, home: Home) -> list[PlannedFile]:
@@ -36,6 +37,7 @@ class Inputs:
             label_language=self.label_language,
             speakers=self.speakers,
             speaker_per_channel=self.speaker_per_channel,
+            vocabulary=self.vocabulary,
         )
         refuse_to_overwrite(home, files)
         if self.forget_options:

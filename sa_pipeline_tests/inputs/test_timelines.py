@@ -83,7 +83,6 @@ def test_rttm_times_are_exact_and_recordings_are_picked_by_name(write):
         ("明天的会议\r\n改到<停顿>下午", None, "明天的会议改到<停顿>下午"),
         ("1 < 2 &amp; R&para &lt;i&gt;", None, "1 < 2 & R&para <i>"),
         ("<v.loud Ann Lee>Hi <00:00:01.500><c.red>you</c></v>", "Ann Lee", "Hi you"),
-        ("<v Ann>Hi\r\n<v Bo>Hello", None, "Hi Hello"),
         ("<ruby>汉<rt>hàn</rt></ruby>字", None, "汉字"),
         ("[SPEAKER_01]: Yes.", "SPEAKER_01", "Yes."),
     ],
