@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Clip
+from sa_pipeline.errors import ModelError
 from sa_pipeline.frontend.activity import Activity, Span
 from sa_pipeline.frontend.moss_coverage import (
     around_speech,
@@ -13,10 +15,16 @@ from sa_pipeline.frontend.moss_coverage import (
     windows,
     without_loops,
 )
-from sa_pipeline.frontend.moss_transcript import Line, read_transcript, untimed_text
+from sa_pipeline.frontend.moss_transcript import Line, is_plain, read_transcript, untimed_text
 from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.models.served.answers import CachedAnswer
-from sa_pipeline.models.served.client import RequestError, Server, TooLongError, wav_of
+from sa_pipeline.models.served.client import (
+    RequestError,
+    Server,
+    TooLongError,
+    UnavailableError,
+    wav_of,
+)
 from sa_pipeline.models.served.limits import moss_reply_tokens
 from sa_pipeline.models.served.workers import in_parallel
 
@@ -27,6 +35,11 @@ SHORT_ATTEMPTS = 2
 MIN_PROGRESS = 0.25
 RETRY_SAMPLING = {"temperature": 0.3, "repetition_penalty": 1.1}
 """Greedy decoding would only fail in the same way again."""
+OTHER_RECOGNISERS = (
+    "timeline.backend=openai needs MOSS-Transcribe-Diarize. For any other recogniser, keep "
+    "timeline.backend=whisper and set transcript.backend=transcriptions, with transcript.base_url "
+    "and transcript.model"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +60,16 @@ class Hearing:
     """Speech, by the VAD, for which the model never gave words."""
 
 
-def hear(server: Server, source: Source, spans: Sequence[Span], window_ms: int) -> list[Hearing]:
+class _Answer(NamedTuple):
+    lines: list[Line] | None
+    """Those that are credible; None if the stretch is too long for the server."""
+    text: str = ""
+
+
+def hear(
+    server: Server, source: Source, spans: Sequence[Span], window_ms: int, needs_turns: bool
+) -> list[Hearing]:
+    """`needs_turns` is false where each span is one turn already, and only lacks its words."""
     activity, hearings = source.activity, [Hearing() for _ in spans]
     pending = [
         Stretch(window, owner)
@@ -58,8 +80,12 @@ def hear(server: Server, source: Source, spans: Sequence[Span], window_ms: int) 
         answers = in_parallel(
             lambda stretch: _ask(server, source, stretch), pending, server.settings.concurrency
         )
+        if needs_turns and (texts := [each.text for each in answers if each.text.strip()]):
+            if all(map(is_plain, texts)):
+                raise server.error(f"gives text without times or speakers: {OTHER_RECOGNISERS}")
+            needs_turns = False  # It is MOSS, which now and then leaves them out.
         asked, pending = pending, []
-        for stretch, lines in zip(asked, answers, strict=True):
+        for stretch, (lines, _) in zip(asked, answers, strict=True):
             if lines is None:
                 pending += _halves(stretch.span, stretch.owner, activity)
                 continue
@@ -74,11 +100,10 @@ def hear(server: Server, source: Source, spans: Sequence[Span], window_ms: int) 
     return hearings
 
 
-def transcribe(server: Server, wav: bytes, body: dict[str, object]) -> str:
-    text = server.transcribe(body, wav).get("text")
-    if not isinstance(text, str):
-        raise RequestError("the reply has no text")
-    return text
+def failure(server: Server, error: RequestError) -> ModelError:
+    if isinstance(error, UnavailableError):
+        return server.failure(error)
+    return server.error(f"cannot do the work ({error}): see its log. {OTHER_RECOGNISERS}")
 
 
 def request_body(server: Server, duration_ms: int) -> dict[str, object]:
@@ -86,28 +111,30 @@ def request_body(server: Server, duration_ms: int) -> dict[str, object]:
     return server.body(moss_reply_tokens(duration_ms / 1000)) | {"response_format": "json"}
 
 
-def _ask(server: Server, source: Source, stretch: Stretch) -> list[Line] | None:
-    """The credible lines, or None if the stretch is too long for the server."""
+def _ask(server: Server, source: Source, stretch: Stretch) -> _Answer:
     span = stretch.span
     wav = wav_of(Clip(source.enhanced, *span))
     body = request_body(server, span.duration) | (RETRY_SAMPLING if stretch.failures else {})
+    if source.hints.vocabulary:
+        body["hotwords"] = ", ".join(source.hints.vocabulary)
     cached = CachedAnswer.of(server.runtime.answers_dir, body, wav)
-    if text := cached.read():
-        return _lines(text, span, source.activity)[0]
+    # Plain text may be from a server that was the wrong one.
+    if (text := cached.read()) and not is_plain(text):
+        return _Answer(_lines(text, span, source.activity)[0], text)
     try:
-        text = transcribe(server, wav, body)
+        text = server.transcribe(body, wav)
     except RequestError as error:
         if isinstance(error, TooLongError) and span.duration > MIN_UPLOAD_MS:
             observe.count("windows_too_long")
-            return None
-        raise server.failure(error) from None
+            return _Answer(None)
+        raise failure(server, error) from None
     observe.count("audio_seconds_sent", span.duration / 1000)
     lines, dropped = _lines(text, span, source.activity)
     observe.count("lines_dropped", dropped)
     # A reply with holes is kept for its good lines; it is held against the VAD on every reading.
     if lines:
         cached.write(text)
-    return lines
+    return _Answer(lines, text)
 
 
 def _lines(text: str, span: Span, activity: Activity) -> tuple[list[Line], int]:

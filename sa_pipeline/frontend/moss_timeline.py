@@ -9,7 +9,13 @@ from dataclasses import dataclass, replace
 from sa_pipeline import observe
 from sa_pipeline.config.profile import TimelineSettings
 from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.moss_requests import Hearing, hear, request_body, transcribe
+from sa_pipeline.frontend.moss_requests import (
+    OTHER_RECOGNISERS,
+    Hearing,
+    failure,
+    hear,
+    request_body,
+)
 from sa_pipeline.frontend.moss_speakers import Voice, link_voices
 from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.text import HAN, language_by_script
@@ -37,7 +43,7 @@ class MossTimeline:
     window_s: int
 
     def find_turns(self, source: Source) -> list[Turn]:
-        (hearing,) = self._hear(source, [Span(0, source.enhanced.duration_ms)])
+        (hearing,) = self._hear(source, [Span(0, source.enhanced.duration_ms)], needs_turns=True)
         spans: dict[Voice, list[Span]] = defaultdict(list)
         for request, lines in enumerate(hearing.replies):
             for line in lines:
@@ -66,19 +72,21 @@ class MossTimeline:
         report = self.server.check_model(needed, ", or lower timeline.window_s")
         started = time.perf_counter()
         try:
-            transcribe(self.server, probe_wav(), request_body(self.server, 1000))
+            self.server.transcribe(request_body(self.server, 1000), probe_wav())
         except RequestError as error:
-            raise self.server.failure(error) from None
+            raise failure(self.server, error) from None
         return f"{report}, answered in {time.perf_counter() - started:.1f} s"
 
-    def _hear(self, source: Source, spans: Sequence[Span]) -> list[Hearing]:
-        hearings = hear(self.server, source, spans, self.window_s * 1000)
+    def _hear(
+        self, source: Source, spans: Sequence[Span], needs_turns: bool = False
+    ) -> list[Hearing]:
+        hearings = hear(self.server, source, spans, self.window_s * 1000, needs_turns)
         unheard = sorted(span for hearing in hearings for span in hearing.unheard)
         lost_ms = sum(map(source.activity.speech_ms, unheard))
         if lost_ms > MAX_WORDLESS_MS and not any(any(each.replies) for each in hearings):
             raise self.server.error(
                 f"gave no usable transcript for {lost_ms / 1000:.0f} s of speech: "
-                "check that it runs MOSS-Transcribe-Diarize"
+                + OTHER_RECOGNISERS
             )
         if unheard:
             observe.count("untranscribed_seconds", lost_ms / 1000)

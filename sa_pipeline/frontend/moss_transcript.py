@@ -44,6 +44,11 @@ def read_transcript(text: str) -> Reading:
     return Reading(tuple(lines), is_damaged or (not lines and bool(text.strip())))
 
 
+def is_plain(text: str) -> bool:
+    """Whether it has words, and neither a time nor a speaker: what other recognisers give."""
+    return any(map(str.isalnum, text)) and not re.search(f"{_TIME}|{_SPEAKER}", text)
+
+
 def untimed_text(text: str) -> str | None:
     """The words of a reply that has no times and no more than one speaker."""
     if _HEADER.search(text) or _UNTAGGED_HEADER.match(text.lstrip()):

@@ -27,7 +27,7 @@ class ServedCorrector:
     def correct(
         self, drafts: Sequence[Segment], original: Audio, vocabulary: Sequence[str]
     ) -> list[Correction | None]:
-        replies = self.chat.ask_all(drafts, lambda draft: _question(draft, original))
+        replies = self.chat.ask_all(drafts, lambda draft: _question(draft, original, vocabulary))
         return [self._correction(*pair) for pair in zip(drafts, replies, strict=True)]
 
     def check(self) -> str:
@@ -50,9 +50,10 @@ def _prompt(draft: Segment) -> TranscriptPrompt:
     return load_prompt(TranscriptPrompt, label_language_for(draft.language))
 
 
-def _question(draft: Segment, original: Audio) -> Question:
+def _question(draft: Segment, original: Audio, vocabulary: Sequence[str]) -> Question:
     prompt = _prompt(draft)
-    data = quoted({"language": draft.language, "draft": draft.text})
+    terms = {"vocabulary": list(vocabulary)} if vocabulary else {}
+    data = quoted({"language": draft.language, "draft": draft.text} | terms)
     return Question(
         text=f"{prompt.task}\n\n{prompt.data}\n{data}\n\n{prompt.answer}",
         schema=_SCHEMA,

@@ -1,5 +1,6 @@
 """The timeline against the test server, on real speech with the real VAD."""
 
+import re
 from itertools import pairwise
 
 import pytest
@@ -148,6 +149,21 @@ def test_a_server_that_gives_no_words_fails_the_recording_and_leaves_no_answer(t
     assert_is_the_conversation(timeline())
     assert_is_the_conversation(timeline())
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("window_s", [12, 480])
+def test_a_server_of_plain_text_is_refused_with_the_backend_for_it(timeline, server, window_s):
+    server.fail(lambda lines: re.sub(r"\[.*?\]", " ", "".join(lines)), always=True)
+    with pytest.raises(ModelError, match=r"without times.*transcript\.backend=transcriptions"):
+        timeline(window_s=window_s)
+    server.heal()
+    assert_is_the_conversation(timeline(window_s=window_s))
+
+
+def test_a_vocabulary_is_sent_as_hotwords(timeline, server):
+    timeline(Hints(vocabulary=("Harper Valley", "张晓明")))
+    (request,) = server.requests
+    assert request.body["hotwords"] == "Harper Valley, 张晓明" and "prompt" not in request.body
 
 
 def test_the_users_count_of_speakers_holds(timeline):

@@ -78,8 +78,8 @@ class Server:
     def chat(self, body: dict[str, Any]) -> dict[str, Any]:
         return self._send(lambda: self._client.post("/chat/completions", body=body, cast_to=object))
 
-    def transcribe(self, body: dict[str, Any], wav: bytes) -> dict[str, Any]:
-        return self._send(
+    def transcribe(self, body: dict[str, Any], wav: bytes) -> str:
+        reply = self._send(
             lambda: self._client.post(
                 "/audio/transcriptions",
                 body=body,
@@ -88,6 +88,9 @@ class Server:
                 cast_to=object,
             )
         )
+        if not isinstance(text := reply.get("text"), str):
+            raise RequestError("the reply has no text")
+        return text
 
     def check_model(self, needed_tokens: int, advice: str = "") -> str:
         """Make sure that the server has the model, with room for our requests."""
@@ -117,8 +120,9 @@ class Server:
     def failure(self, error: RequestError) -> ModelError:
         """The error that ends the recording, when the fault is not one request's alone."""
         if isinstance(error, UnreachableError):
+            how = " with `sa-pipeline serve`" if self.settings.backend == "openai" else ""
             return self.error(
-                f"does not answer ({error}): start it with `sa-pipeline serve`, "
+                f"does not answer ({error}): start it{how}, "
                 f"or check {self.stage}.base_url and {self.stage}.timeout_s"
             )
         return self.error(f"cannot do the work ({error}): see its log and {self.stage}.model")
