@@ -11,17 +11,20 @@ import pytest
 import soundfile
 
 from sa_pipeline import adapters
+from sa_pipeline.audio.clips import Audio
 from sa_pipeline.pipeline.backends import BACKENDS
 from sa_pipeline_tests import fakes
+from sa_pipeline_tests.shared import SAMPLE
 
 PAGE = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture
-def example(tmp_path, monkeypatch):
+def example(tmp_path, monkeypatch, module):
     """The arguments of the page's command, in a folder with its module and a recording."""
-    code, command = re.search(r"```python\n(.*?)```\s+```sh\n(.*?)```", PAGE, re.DOTALL).groups()
-    (tmp_path / "my_models.py").write_text(code)
+    pattern = rf"```python\n(# {module}.py.*?)```\s+```sh\n(.*?)```"
+    code, command = re.search(pattern, PAGE, re.DOTALL).groups()
+    (tmp_path / f"{module}.py").write_text(code)
     time = np.arange(32_000) / 16_000
     hum_and_voice = 0.2 * np.sin(2 * np.pi * 50 * time) + 0.2 * np.sin(2 * np.pi * 400 * time)
     soundfile.write(tmp_path / "talk.wav", hum_and_voice, 16_000)
@@ -29,9 +32,10 @@ def example(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     _, _, subcommand, *rest = shlex.split(command.replace("\\\n", ""))
     yield [subcommand, *fakes.FLAGS, *rest]
-    sys.modules.pop("my_models", None)
+    sys.modules.pop(module, None)
 
 
+@pytest.mark.parametrize("module", ["my_models"])
 def test_the_example_runs_in_the_pipeline(example, cli, sql, home):
     cli(*example)
     (row,) = sql("select audio_path from enhanced_audio")
@@ -39,13 +43,24 @@ def test_the_example_runs_in_the_pipeline(example, cli, sql, home):
     assert amplitude[[2 * 50, 2 * 400]] == pytest.approx([0, 0.2], abs=0.005)
     assert "cuts below 100 Hz" in cli("doctor").stdout
 
-    module = sys.modules["my_models"]
-    module.HighPass.enhance = lambda self, samples, sample_rate: samples / 2
+    loaded = sys.modules["my_models"]
+    loaded.HighPass.enhance = lambda self, samples, sample_rate: samples / 2
     cli(*example)
     assert sql("select audio_path from enhanced_audio") == [row]
-    module.load.revision = "2"
+    loaded.load.revision = "2"
     cli(*example)
     assert sql("select audio_path from enhanced_audio") != [row]
+
+
+@pytest.mark.parametrize("module", ["my_recognizer"])
+def test_the_example_of_a_recogniser_mends_a_draft(example, cli, sql, tmp_path):
+    soundfile.write(tmp_path / "talk.wav", Audio.open(SAMPLE).read(0, 3800), 16_000)
+    (tmp_path / "turns.json").write_text('[{"start": 0.6, "end": 3.5, "speaker": "Ann"}]')
+    draft = "Good morning did you remember to sing for the pigeons"
+    cli(*example, "--timeline", "turns.json", "--set", f"timeline.options.text={draft}")
+    assert sql("select text from annotations") == [
+        {"text": "Good morning did you remember to bring the tickets"}
+    ]
 
 
 class Everything:

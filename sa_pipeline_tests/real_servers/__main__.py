@@ -1,7 +1,8 @@
 """Holds our requests against real server code, on a CPU: `make test-servers`.
 
 The reviewer runs against llama-server with SmolLM2. Every kind of request, every schema and the
-commands of `serve` then go through vLLM's own classes. The tools are fetched once, into FOLDER.
+commands of `serve` then go through vLLM's own classes, and clips to `transformers serve` with
+Whisper. The tools are fetched once, into FOLDER.
 """
 
 import argparse
@@ -25,6 +26,7 @@ from sa_pipeline.models.served.chat import Chat, Question
 from sa_pipeline.models.served.replies import object_of
 from sa_pipeline.pipeline.servers import VLLM_REQUIREMENT, plan_servers, served_stages
 from sa_pipeline.store.home import Home
+from sa_pipeline_tests.real_servers.whisper_server import check_transcriptions
 from sa_pipeline_tests.served.scenes import (
     NO_LOCAL_MODELS,
     SERVED_STAGES,
@@ -33,13 +35,13 @@ from sa_pipeline_tests.served.scenes import (
     conversation,
     write_wav,
 )
-from sa_pipeline_tests.served.server import RATE, FakeVllm, Script, usual_answer
+from sa_pipeline_tests.served.server import MOSS, RATE, FakeVllm, Script, usual_answer
 
 HERE = Path(__file__).parent
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 JUDGED_FIELDS = {"gender", "pitch", "speed"}
-# What vLLM's request classes import, beside this project's own packages.
-VLLM_IMPORTS = """aiohttp apache-tvm-ffi==0.1.11 blake3 cachetools cbor2 einops fastapi gguf
+# What vLLM's request classes and `transformers serve` import, beside this project's own packages.
+IMPORTS = """accelerate aiohttp apache-tvm-ffi==0.1.11 blake3 cachetools cbor2 einops fastapi gguf
 lark==1.2.2 llguidance<1.8 mistral_common msgspec orjson oss-harmony partial-json-parser
 prometheus_client protobuf psutil py-cpuinfo pybase64 python-multipart pyzmq requests
 sentencepiece tiktoken uvloop"""
@@ -56,18 +58,19 @@ def prepare_python(folder):
         root / "bin/python",
         Path(sysconfig.get_path("purelib", "venv", {"base": root})),
     )
-    if not (root / "ready").exists():
+    ready = root / "ready"
+    if not ready.exists() or ready.read_text() != IMPORTS:
         run(sys.executable, "-m", "venv", "--without-pip", root)
         (packages / "project.pth").write_text(sysconfig.get_path("purelib"))
         pip = (python, "-m", "pip", "--quiet")
-        run(*pip, "install", *VLLM_IMPORTS.split())
+        run(*pip, "install", *IMPORTS.split())
         run(*pip, "install", "--no-deps", "xgrammar==0.2.9")
         with tempfile.TemporaryDirectory() as downloads:
             run(*pip, "download", "--no-deps", "--dest", downloads, VLLM_REQUIREMENT)
             with zipfile.ZipFile(next(Path(downloads).glob("*.whl"))) as wheel:
                 wanted = [name for name in wheel.namelist() if name.endswith((".py", "METADATA"))]
                 wheel.extractall(packages, wanted)
-        (root / "ready").touch()
+        ready.write_text(IMPORTS)
     return python
 
 
@@ -190,7 +193,12 @@ def record_requests(scratch):
         fake.fail("cut_off", when=lambda request: request.stage == "labeling")
         for language in ("en", "zh"):
             settings = addresses(fake.url) | NO_LOCAL_MODELS
-            done = Run(Home.locate(scratch / language), source, settings, language=language).to()
+            hints = {"language": language, "vocabulary": ("Harper Valley", "张晓明")}
+            done = Run(Home.locate(scratch / language), source, settings, **hints).to()
+        recogniser = {"transcript.backend": "transcriptions", "transcript.model": MOSS}
+        Run(Home.locate(scratch / "clips"), source, settings | recogniser, **hints).to(
+            "transcripts"
+        )
         for stage in SERVED_STAGES:
             done.engine.adapters.get(stage).check()
     assert any(request.is_repair for request in fake.requests)
@@ -220,6 +228,7 @@ def main():
         sent = {"requests": record_requests(scratch), "commands": serve_commands()}
         (scratch / "sent.json").write_text(json.dumps(sent))
         run(python, HERE / "vllm_classes.py", scratch / "sent.json")
+        check_transcriptions(python, scratch, folder / "transformers.log")
         review_with_llama(
             lambda context: llama_server(llama, weights, folder / "llama.log", context), scratch
         )

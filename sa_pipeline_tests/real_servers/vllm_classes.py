@@ -32,7 +32,8 @@ def check_transcription(form, wav):
     upload = UploadFile(io.BytesIO(wav), filename="audio.wav")
     request = TranscriptionRequest.model_validate(form | {"file": upload})
     assert not request.model_extra, f"vLLM would ignore {request.model_extra}"
-    assert request.max_completion_tokens and not request.prompt
+    # Only MOSS gets a cap, and a prompt would replace its instruction.
+    assert bool(request.max_completion_tokens) != bool(request.prompt)
 
 
 def check_schema(text):
