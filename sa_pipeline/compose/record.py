@@ -24,6 +24,7 @@ from sa_pipeline.schema.state import SegmentState
 
 OVERLAP_FLAG_MS = 200
 CLIPPED_FLAG_RATIO = 0.001
+SINGING_FLAG_SCORE = 0.6
 DOUBTFUL_TEXT_CONFIDENCE = 0.8
 
 _TAKEN_AS_TYPED = ("speaker_name", "caption", "contextual_inference")
@@ -123,6 +124,7 @@ def _flags(
         "overlap": state.segment.overlap_ratio * state.segment.duration_ms >= OVERLAP_FLAG_MS,
         "clipped": (acoustics.clipping_ratio or 0) >= CLIPPED_FLAG_RATIO,
         "music": "music" in (sounds or ()),
+        "singing": (state.prior.statistics.singing_score or 0) >= SINGING_FLAG_SCORE,
         "noisy": acoustics.snr_db is not None and acoustics.snr_db < NOISY_SNR_DB,
         "doubtful_text": (confidence is not None and confidence < DOUBTFUL_TEXT_CONFIDENCE)
         or not state.transcript.text.strip(),

@@ -53,7 +53,10 @@ _SOURCES = {
         "words": "transcripts.words",
         "text_and_paralanguage": "transcripts.words priors.pauses priors.sound_events",
         "contextual_inference": "transcripts.text contracts.neighbours contracts.recording_summary",
-        "flags": "reviews.verdict timelines.overlap_ratio priors.snr_db priors.clipping_ratio",
+        "flags": (
+            "reviews.verdict timelines.overlap_ratio priors.snr_db priors.clipping_ratio "
+            "priors.singing_score"
+        ),
         "measures": "priors.pitch_hz priors.syllables_per_second priors.energy_db priors.snr_db",
         "*": _REVIEWED,
     },

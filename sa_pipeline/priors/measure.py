@@ -10,6 +10,7 @@ from sa_pipeline.models.threads import Threads
 from sa_pipeline.priors.acoustics import Gaps, measure_acoustics
 from sa_pipeline.priors.frames import rounded
 from sa_pipeline.priors.prosody import measure_statistics
+from sa_pipeline.priors.singing import in_context
 from sa_pipeline.priors.syllables import count_syllables
 from sa_pipeline.schema.fields import EMOTIONS
 from sa_pipeline.schema.priors import EmotionScores, Prior, SoundEvent
@@ -53,11 +54,13 @@ def measure_priors(
         for prior in pool.map(measured, segments):
             priors.append(prior)
             observe.progress(len(priors), 2 * len(segments))
+    singing = in_context(segments, [prior.statistics.singing_score for prior in priors])
     # The models come after, on this thread: they have threads of their own.
     for index, segment in enumerate(segments):
         clip = Clip(original, segment.start_time, segment.end_time)
         priors[index] = replace(
             priors[index],
+            statistics=replace(priors[index].statistics, singing_score=rounded(singing[index], 3)),
             emotion_scores=None if emotion is None else _emotion_scores(emotion, clip),
             sound_events=None if events is None else _sound_events(events, clip),
         )

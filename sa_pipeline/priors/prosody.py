@@ -20,6 +20,7 @@ from sa_pipeline.priors.frames import (
     power_spectra,
     rounded,
 )
+from sa_pipeline.priors.singing import singing_score
 from sa_pipeline.schema.priors import Pause, Statistics
 
 MIN_PAUSE_MS = 250
@@ -89,6 +90,7 @@ def measure_statistics(
         syllables_per_second=rounded(syllables * 1000 / talk_ms, 2) if syllables else None,
         pauses=pauses,
         pause_ratio=rounded(sum(pause_ms) / span_ms, 3),
+        singing_score=rounded(singing_score(np.where(is_voiced, frames.pitch_hz, 0)), 3),
         text_confidence=unmeasured.text_confidence,
     )
 

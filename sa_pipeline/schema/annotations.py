@@ -15,7 +15,9 @@ from sa_pipeline.schema.columns import (
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
 from sa_pipeline.schema.speech import OwnChannel, SpokenText, Words
 
-Flag = Literal["disputed", "overlap", "clipped", "music", "noisy", "doubtful_text", "rejected"]
+Flag = Literal[
+    "disputed", "overlap", "clipped", "music", "singing", "noisy", "doubtful_text", "rejected"
+]
 Classes = dict[str, str | tuple[str, ...] | None]
 
 MEASURES = (

@@ -43,6 +43,7 @@ class Statistics:
     spectral_centroid_hz: Annotated[float | None, Column("Brightness of voiced frames.", 0)] = None
     spectral_tilt_db: Annotated[float | None, Column("Energy above 1 kHz against below.")] = None
     harmonicity_db: Annotated[float | None, Column("Harmonics-to-noise ratio.")] = None
+    singing_score: Annotated[float | None, share("How much the pitch moves as in song.")] = None
     text_confidence: Annotated[float | None, share("The recogniser's confidence.")] = None
 
 
