@@ -1,7 +1,7 @@
 """How often `singing` is set: python benchmarks/singing.py ../shared/corpus [SUNG_FOLDER...]
 
 Speech is the corpus's held-out audio. Each folder holds WAV files of one voice singing, which are
-scored whole, in pieces of four seconds, and in those pieces with music 10 dB under the voice.
+scored alone, then five in a row as the lines of a song, without and with music 10 dB under them.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import json
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ from sa_pipeline.schema.speech import Segment
 
 CLIPS_PER_DATASET = 150
 MIN_TURN_MS = 1000
-PIECE_MS = 4000
+LINES_A_SONG = 5
 HELD_OUT_TALK = {
     "read Mandarin": ["timeline/zh_0[2468].opus", "timeline/zh_1[024].opus"],
     "Mandarin talk": ["natural/zh_*_2.flac"],
@@ -58,15 +59,16 @@ def cases(corpus: Path, sung: list[Path]) -> Iterator[Case]:
             spans = sorted((turn["start_time"], turn["end_time"]) for turn in turns)
             yield group, whole(path)[0], [(a, b) for a, b in spans if b - a >= MIN_TURN_MS]
     for folder in sung:
-        for index, path in enumerate(sorted(folder.glob("*.wav"))):
-            samples, spans = whole(path)
-            end = spans[0][1]
-            pieces = [(at, min(at + PIECE_MS, end)) for at in range(0, end - 2000, PIECE_MS)]
-            band = np.resize(music[index % len(music)], len(samples))
-            band *= samples.std() / band.std() * 10 ** (-10 / 20)
-            yield f"{folder.name}, whole", samples, spans
-            yield f"{folder.name}, pieces", samples, pieces
-            yield f"{folder.name}, pieces with music", samples + band, pieces
+        lines = [whole(path) for path in sorted(folder.glob("*.wav"))]
+        yield from ((f"{folder.name}, alone", *line) for line in lines)
+        for at in range(0, len(lines), LINES_A_SONG):
+            parts = [samples for samples, _ in lines[at : at + LINES_A_SONG]]
+            edges = np.cumsum([0, *map(len, parts)]) * 1000 // MODEL_RATE
+            song, spans = np.concatenate(parts), list(pairwise(edges.tolist()))
+            band = np.resize(music[at % len(music)], len(song))
+            band *= song.std() / band.std() * 10 ** (-10 / 20)
+            yield f"{folder.name}, in a row", song, spans
+            yield f"{folder.name}, in a row with music", song + band, spans
 
 
 def flagged(samples: Samples, spans: list[tuple[int, int]], scratch: Path) -> list[bool]:

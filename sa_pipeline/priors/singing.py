@@ -1,7 +1,6 @@
 """Tells singing from speech by its pitch: a voice that holds one note after another."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,8 @@ NO_TUNE_SCORE = 0.5
 """The most that a voice without a tune can score: a long 嗯 or "uh" is a held note too."""
 TUNE_SEMITONES = 1.5
 TUNE_SHARE = 0.4
-NEIGHBOUR_GAP_MS = 3000
+SONG_LIKE_SCORE = 0.45
+SONG_GAP_MS = 5000
 _VIBRATO_FRAMES = 9
 _DOUBT_FRAMES = 40
 """Added to the voiced time, because a few syllables can be level by chance."""
@@ -39,14 +39,19 @@ def singing_score(pitch_hz: Floats) -> float | None:
 
 
 def in_context(segments: Sequence[Segment], scores: Sequence[float | None]) -> list[float | None]:
-    """Each score, raised a third of the way to a neighbour's: a song's plain lines are sung too."""
-    raised = list(scores)
+    """Song-like segments in a row share their best score: a song's plainer lines are sung too."""
     own = {at: score for at, score in enumerate(scores) if score is not None}
-    for left, right in pairwise(own):
-        if segments[right].start_time - segments[left].end_time <= NEIGHBOUR_GAP_MS:
-            low, high = sorted((left, right), key=own.__getitem__)
-            raised[low] = max(raised[low] or 0, own[low] + (own[high] - own[low]) / 3)
-    return raised
+    songs: list[list[int]] = [[]]
+    for at, score in own.items():
+        song = songs[-1]
+        is_far = song and segments[at].start_time - segments[song[-1]].end_time > SONG_GAP_MS
+        if is_far or score < SONG_LIKE_SCORE:
+            songs.append([])
+        if score >= SONG_LIKE_SCORE:
+            songs[-1].append(at)
+    for song in filter(None, songs):
+        own |= dict.fromkeys(song, max(own[at] for at in song))
+    return [own.get(at) for at in range(len(scores))]
 
 
 def _score(pitch_hz: Floats) -> float:
