@@ -17,7 +17,7 @@ NO_TUNE_SCORE = 0.5
 """The most that a voice without a tune can score: a long 嗯 or "uh" is a held note too."""
 TUNE_SEMITONES = 1.5
 TUNE_SHARE = 0.4
-SONG_LIKE_SCORE = 0.45
+SONG_LIKE_SCORE = 0.35
 SONG_GAP_MS = 5000
 _VIBRATO_FRAMES = 9
 _DOUBT_FRAMES = 40
@@ -64,7 +64,7 @@ def _score(pitch_hz: Floats) -> float:
     steady = [note for line in lines for note in _notes(line, 0.3, 128 // FRAME_MS)]
     long = [note for line in lines for note in _notes(line, 0.6, 288 // FRAME_MS)]
     slopes = np.concatenate([np.diff(line) for line in lines])
-    falls = np.sum(slopes < -_GLIDE_SEMITONES) - np.sum(slopes > _GLIDE_SEMITONES)
+    falls = -np.sign(slopes[np.abs(slopes) > _GLIDE_SEMITONES]).sum()
     unbroken_ms = np.average(lengths, weights=lengths) * FRAME_MS
     cues = (
         _between(_held_share(steady, lengths.sum()), 0.2, 0.7),

@@ -52,7 +52,7 @@ def test_talk_and_long_fillers_are_not(score):
 
 def test_a_song_raises_its_plain_lines_but_not_what_is_far_or_spoken():
     segments, _ = rows([(at, at + 2000) for at in (0, 2500, 5000, 7500, 10_000, 12_500, 20_000)])
-    scores = in_context(segments, [0.5, 0.2, 0.5, 0.7, None, 0.48, 0.5])
+    scores = in_context(segments, [0.5, 0.2, 0.5, 0.7, None, 0.4, 0.5])
     assert scores == [0.5, 0.2, 0.7, 0.7, None, 0.7, 0.5]
 
 
