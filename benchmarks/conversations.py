@@ -1,34 +1,36 @@
-"""Diarization on hard conversations of `train` rows: similar voices, short turns, noise.
+"""Who says what, on conversations spliced from speakers outside the timeline corpus.
 
-python -m benchmarks.conversations ../shared/corpus/attributes
+python -m benchmarks.conversations ../shared/corpus/attributes --split test
+
+Each letter of the reference goes to the speaker found at its time. CER is then 0, so the cpCER
+is the gap between the two. Settings are tuned on `train`, whose speakers `test` does not share.
 """
 
 import argparse
 import csv
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import soundfile
-from scipy.optimize import linear_sum_assignment
+from meeteval.wer import cp_word_error_rate
 
 from benchmarks.corpus import MARGIN_MS, Record, at_level, read, span_of
+from benchmarks.speaker_models import add_embedding_option, speaker_models
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, to_frames
-from sa_pipeline.config.profile import StageSettings
-from sa_pipeline.frontend.activity import Span, detect_activity
+from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.enhancement import enhance
+from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.speakers import diarize
-from sa_pipeline.models import voice_encoder
-from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
+from sa_pipeline.schema.speech import Hints
 
 CONDITIONS = ("clean", "overlap", "noise")
-CORPORA = ("speechocean762", "crema-d")
-CALM_EMOTIONS = ("", "neutral", "sad", "disgusted")
+MOODS = {"steady": ("", "neutral"), "changing": ("neutral", "sad", "disgusted")}
+MIN_CAST = 6
+MIN_CLIPS = 2
 STEADY_NOISES = ("rain", "wave", "helicopter", "fire", "wind", "city", "stream", "train")
 ADULT_YEARS = 16
 CLIPS_A_SPEAKER = 9
@@ -75,19 +77,20 @@ def with_noise(samples: Samples, noise: Samples, snr_db: float) -> Samples:
 
 
 def conversations(
-    rows: Sequence[Row], count: int, seed: int = 0
+    rows: Sequence[Row], count: int, mood: str, seed: int = 0
 ) -> Iterator[tuple[str, Samples, list[Record]]]:
-    """Each has 2 to 6 adults of one corpus and one gender, and comes with a name and reference."""
+    """Each has 2 to 5 adults of one corpus, and comes with a name and a reference."""
     random, noises = np.random.default_rng(seed), steady_noises(rows)
-    calm = [row for row in rows if row["dataset"] in CORPORA and row["emotion"] in CALM_EMOTIONS]
-    casts = defaultdict(list)
-    for own in by_speaker(calm).values():
-        if float(own[0]["age_years"]) >= ADULT_YEARS:
-            casts[own[0]["dataset"], own[0]["gender"]].append(own)
+    usable = [row for row in rows if row["text"] and row["emotion"] in MOODS[mood]]
+    people = defaultdict(list)
+    for own in by_speaker(usable).values():
+        if len(own) >= MIN_CLIPS and float(own[0]["age_years"] or ADULT_YEARS) >= ADULT_YEARS:
+            people[own[0]["dataset"]].append(own)
+    casts = sorted(item for item in people.items() if len(item[1]) >= MIN_CAST)
     for index in range(count):
-        (corpus, _), cast = sorted(casts.items())[index % len(casts)]
-        condition = CONDITIONS[index % len(CONDITIONS)]
-        chosen = random.permutation(len(cast))[: 2 + index % 5]
+        corpus, cast = casts[index % len(casts)]
+        condition = random.choice(CONDITIONS)
+        chosen = random.permutation(len(cast))[: 2 + index // len(casts) % 4]
         samples, reference = _spliced([cast[each] for each in chosen], condition, random)
         if condition == "noise":
             noise = noises[random.integers(len(noises))]
@@ -102,9 +105,10 @@ def _spliced(
     for own in cast:
         gain = np.float32(10 ** (random.uniform(-3, 3) / 20))
         chosen = random.permutation(len(own))[:CLIPS_A_SPEAKER]
-        turns += [(own[0]["speaker"], spoken(own[each]) * gain) for each in chosen]
+        turns += [(own[each], spoken(own[each]) * gain) for each in chosen]
     samples, reference = np.zeros(0, np.float32), []
-    for speaker, clip in (turns[each] for each in random.permutation(len(turns))):
+    for row, clip in (turns[each] for each in random.permutation(len(turns))):
+        speaker = row["speaker"]
         is_change = bool(reference) and reference[-1]["speaker_id"] != speaker
         cuts_in = condition == "overlap" and is_change and random.random() < 0.5
         gap = -random.uniform(0.3, 1) if cuts_in else random.uniform(0, 1)
@@ -113,49 +117,52 @@ def _spliced(
         samples[start : start + len(clip)] += clip
         first, last = (frame * 1000 // MODEL_RATE for frame in (start, start + len(clip)))
         times = {"start_time": first + MARGIN_MS, "end_time": last - MARGIN_MS}
-        reference.append({"speaker_id": speaker, **times})
+        reference.append({"speaker_id": speaker, "text": row["text"], **times})
     floor = random.standard_normal(len(samples), np.float32)
     return with_noise(samples, floor, -FLOOR_DB), reference
 
 
-def confusion(
+def speaker_errors(
     stretches: Sequence[tuple[Span, int]], reference: Sequence[Record]
-) -> tuple[float, float, bool]:
-    """Milliseconds given to the wrong speaker, milliseconds in all, and if the count is right."""
-    names = sorted({record["speaker_id"] for record in reference})
-    found = sorted({speaker for _, speaker in stretches})
-    shared = np.zeros((len(names), len(found)))
-    for record, (span, speaker) in product(reference, stretches):
-        cell = names.index(record["speaker_id"]), found.index(speaker)
-        shared[cell] += span.shared_with(span_of(record))
-    right = shared[linear_sum_assignment(shared, maximize=True)].sum()
-    return shared.sum() - right, shared.sum(), len(names) == len(found)
+) -> tuple[int, int, bool]:
+    """The errors that cpCER counts, the letters in all, and whether the speaker count is right."""
+    starts, ends = np.array([span for span, _ in stretches]).T
+    said, given = defaultdict(list), defaultdict(list)
+    for record in reference:
+        letters = [letter for letter in record["text"] if letter.isalnum()]
+        said[record["speaker_id"]] += letters
+        times = np.linspace(*span_of(record), 2 * len(letters) + 1)[1::2]
+        for letter, time in zip(letters, times, strict=True):
+            given[stretches[np.maximum(starts - time, time - ends).argmin()][1]].append(letter)
+    rate = cp_word_error_rate(
+        *({str(who): " ".join(own) for who, own in side.items()} for side in (said, given)),
+        reference_sort=False,
+        hypothesis_sort=False,
+    )
+    return rate.errors, rate.length, len(said) == len({speaker for _, speaker in stretches})
 
 
-def main(attributes: Path, count: int) -> None:
-    embedder = voice_encoder.load(StageSettings(backend="ge2e"), Runtime("cpu", 1))
-    # The other half of the speakers is left for whatever must be fitted.
-    rows = [
-        row
-        for row in rows_of(attributes, "train")
-        if row["kind"] != "speech" or zlib.crc32(row["speaker"].encode()) % 2 == 0
-    ]
+def main(attributes: Path, split: str, count: int, mood: str, embedding: str | None) -> None:
+    models = speaker_models(embedding)
     scores = defaultdict(list)
     with TemporaryDirectory() as folder:
         original, enhanced = Path(folder, "original.wav"), Path(folder, "enhanced.flac")
-        for name, samples, reference in conversations(rows, count):
+        for name, samples, reference in conversations(rows_of(attributes, split), count, mood):
             soundfile.write(original, samples, MODEL_RATE, subtype="FLOAT")
             enhance(Audio.open(original), SpectralDenoiser(), enhanced)
-            activity = detect_activity(Audio.open(original))
-            found = diarize(Audio.open(enhanced), activity, embedder, None)
-            scores[name.split("_")[0]].append(confusion(found.stretches, reference))
+            found = diarize(Source(Audio.open(original), Audio.open(enhanced), Hints(), *models))
+            scores[name.split("_")[0]].append(speaker_errors(found.stretches, reference))
+    scores["all"] = [score for own in scores.values() for score in own]
     for corpus, own in scores.items():
         wrong, total, counted = np.sum(own, axis=0)
-        print(f"{corpus}: {wrong / total:.1%} confused; {counted:.0f} of {len(own)} counts right")
+        print(f"{corpus}: cpCER {wrong / total:.1%}; {counted} of {len(own)} counts right")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("attributes", type=Path)
-    parser.add_argument("--count", type=int, default=48)
+    parser.add_argument("--split", choices=("train", "test"), default="train")
+    parser.add_argument("--count", type=int, default=40)
+    parser.add_argument("--mood", choices=MOODS, default="steady", help="of each speaker")
+    add_embedding_option(parser)
     main(**vars(parser.parse_args()))

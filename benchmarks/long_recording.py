@@ -18,14 +18,14 @@ import soundfile
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.corpus import at_level, read, spliced, training_clips, utterances
+from benchmarks.speaker_models import speaker_models
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, resample
-from sa_pipeline.config.profile import StageSettings
-from sa_pipeline.frontend.activity import Span, detect_activity
+from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.enhancement import enhance
+from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.speakers import diarize
-from sa_pipeline.models import voice_encoder
-from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
+from sa_pipeline.schema.speech import Hints
 
 SCENE_SAMPLES = 300 * MODEL_RATE
 NOISES = ("rain", "sea_waves", "helicopter", "fire")
@@ -82,9 +82,8 @@ def main(corpus: Path, voices: Sequence[str], hours: float, folder: Path) -> Non
     reference = build(corpus, voices, hours, folder / "original.wav")
     original, started = Audio.open(folder / "original.wav"), time.process_time()
     enhance(original, SpectralDenoiser(), folder / "enhanced.flac")
-    embedder = voice_encoder.load(StageSettings(backend="ge2e"), Runtime("cpu"))
-    activity = detect_activity(original)
-    found = diarize(Audio.open(folder / "enhanced.flac"), activity, embedder, None).stretches
+    enhanced = Audio.open(folder / "enhanced.flac")
+    found = diarize(Source(original, enhanced, Hints(), *speaker_models(None))).stretches
     counts = [len({speaker for _, speaker in turns}) for turns in (found, reference)]
     print(f"speakers: {counts[0]} found, {counts[1]} true")
     print(f"confusion: {confusion(reference, found):.1%}")

@@ -12,13 +12,11 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from benchmarks.speaker_models import add_embedding_option, load_embedder
 from sa_pipeline.audio.clips import Audio
-from sa_pipeline.config.profile import StageSettings
 from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.moss_speakers import Voice, link_voices
 from sa_pipeline.frontend.protocols import Source
-from sa_pipeline.models import voice_encoder
-from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.schema.speech import Hints
 
 
@@ -41,8 +39,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument("--window-s", type=int, default=30)
+    add_embedding_option(parser)
     options = parser.parse_args()
-    embedder = voice_encoder.load(StageSettings(backend="ge2e"), Runtime("cpu"))
+    embedder = load_embedder(options.embedding)
     scores = []
     for path in sorted(options.folder.glob("*.opus")):
         audio = Audio.open(path)

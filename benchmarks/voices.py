@@ -18,13 +18,13 @@ import numpy as np
 from scipy import fft
 
 from benchmarks.conversations import by_speaker, rows_of, spoken, steady_noises, with_noise
+from benchmarks.speaker_models import add_embedding_option, load_embedder
 from sa_pipeline.audio.clips import MODEL_RATE, Samples
-from sa_pipeline.config.profile import StageSettings
 from sa_pipeline.frontend.speaker_prints import SpeakerPrint, take_print
 from sa_pipeline.frontend.voice_clusters import unit
 from sa_pipeline.frontend.voice_matching import match_prints
-from sa_pipeline.models import voice_encoder
-from sa_pipeline.models.runtime import Runtime
+from sa_pipeline.models.calibration import GE2E, Calibration, calibration_of
+from sa_pipeline.models.protocols import SpeakerEmbedder
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
 
 RECORDINGS = {"crema-d": 3, "emodb": 3, "ravdess": 2, "nemo": 2, "speechocean762": 2}
@@ -49,8 +49,7 @@ def through_microphone(samples: Samples, random: np.random.Generator) -> Samples
     return coloured[: len(samples)].astype(np.float32)
 
 
-def appearances(attributes: Path, split: str) -> Iterator[Appearance]:
-    embedder = voice_encoder.load(StageSettings(backend="ge2e"), Runtime("cpu", 1))
+def appearances(attributes: Path, split: str, embedder: SpeakerEmbedder) -> Iterator[Appearance]:
     rows, random = rows_of(attributes, split), np.random.default_rng(0)
     noises, denoiser = steady_noises(rows), SpectralDenoiser()
     for person, own in by_speaker([row for row in rows if row["dataset"] in RECORDINGS]).items():
@@ -68,9 +67,9 @@ def appearances(attributes: Path, split: str) -> Iterator[Appearance]:
                 yield Appearance(person, corpus, found)
 
 
-def shares(found: Sequence[Appearance]) -> np.ndarray:
+def shares(found: Sequence[Appearance], calibration: Calibration) -> np.ndarray:
     """As counts over totals: speakers merged falsely, pairs split, pairs leaked, largest group."""
-    voices, groups = match_prints([each.print for each in found], range(len(found)))
+    voices, groups = match_prints([each.print for each in found], range(len(found)), calibration)
     people = np.array([each.person for each in found])
     is_same = people[:, np.newaxis] == people
     pairs = np.triu(is_same, 1)
@@ -85,7 +84,7 @@ def shares(found: Sequence[Appearance]) -> np.ndarray:
     )
 
 
-def report(found: Sequence[Appearance]) -> None:
+def report(found: Sequence[Appearance], calibration: Calibration) -> None:
     """In each draw half the people appear once, since a stranger is the likeliest false match."""
     random = np.random.default_rng(0)
     print("speech  people  merged falsely  pairs split  pairs leaked  largest group")
@@ -100,7 +99,7 @@ def report(found: Sequence[Appearance]) -> None:
             for _ in range(DRAWS):
                 cast = [people[index] for index in random.permutation(len(people))[:size]]
                 once = [own[random.integers(len(own))] for own in cast[::2]]
-                totals += shares(once + [each for own in cast[1::2] for each in own])
+                totals += shares(once + [each for own in cast[1::2] for each in own], calibration)
             cells = "".join(f"{count / total:14.1%}" for count, total in totals)
             print(f"{speech:8}{size:6}{cells}")
 
@@ -112,7 +111,7 @@ def at_scale(count: int) -> None:
     centres = unit(np.abs(random.standard_normal((people.max() + 1, 256), np.float32)))
     vectors = unit(centres[people] + 0.012 * random.standard_normal((count, 256), np.float32))
     started = time.process_time()
-    voices, _ = match_prints([SpeakerPrint(v, 30_000, 0.3) for v in vectors], range(count))
+    voices, _ = match_prints([SpeakerPrint(v, 30_000, 0.3) for v in vectors], range(count), GE2E)
     print(
         f"{count} speakers of {len(centres)} people: {len(set(voices))} voices, "
         f"{time.process_time() - started:.0f} CPU s, "
@@ -126,8 +125,10 @@ if __name__ == "__main__":
     source.add_argument("attributes", type=Path, nargs="?")
     source.add_argument("--scale", type=int, metavar="N", help="time N generated prints instead")
     parser.add_argument("--split", choices=("train", "test"), default="train")
+    add_embedding_option(parser)
     options = parser.parse_args()
     if options.scale:
         at_scale(options.scale)
     else:
-        report(list(appearances(options.attributes, options.split)))
+        model = load_embedder(options.embedding)
+        report(list(appearances(options.attributes, options.split, model)), calibration_of(model))

@@ -1,103 +1,116 @@
-"""Where a voice other than the main one sounds."""
+"""Where a voice other than the main one may sound. A miss costs more here than a false alarm."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from sa_pipeline.audio.clips import Samples
+from sa_pipeline.audio.clips import Audio, Samples
 from sa_pipeline.audio.masks import runs
-from sa_pipeline.frontend.activity import Span, frames_of, joined
-from sa_pipeline.frontend.local_voices import ALONE, MEMBERS, TOGETHER, WINDOW_MS, LocalVoices
+from sa_pipeline.frontend.activity import Span, frames_of
+from sa_pipeline.frontend.local_voices import ALONE, MEMBERS, LocalVoices, spans_of_frames
+from sa_pipeline.frontend.phases import Phase
+from sa_pipeline.frontend.voice_clusters import Stretch
+from sa_pipeline.frontend.voice_groups import MIN_SPEAKER_SECONDS, membership
+from sa_pipeline.frontend.voice_labels import Labelling, is_heard_apart
+from sa_pipeline.frontend.voice_prints import embed_spans
+from sa_pipeline.models.protocols import SpeakerEmbedder
 from sa_pipeline.models.vad import FRAME_MS
 
-Stretch = tuple[Span, int]
-
-MAY_SOUND = 0.3
-"""An intrusion reaches this chance of another voice."""
-MAY_GO_ON = 0.15
-MIN_INTRUSION_MS = 96
-SOUNDS = 0.5
-MIN_SECOND_VOICE_MS = 160
+# Each pair is for where nobody talks over anybody, and for where they often do. There, a faint
+# sign is likely to be a voice; in read speech it is not.
+MAY_SOUND = (0.35, 0.07)
+"""The segmentation model's chance of another voice that makes an intrusion."""
+NEARER_BY = (0.24, 0.06)
+"""How much more like another speaker a moment must sound, in spreads."""
+ABOVE_USUAL = 2
+"""In a hard recording the model doubts everything, so a faint sign must stand out from that."""
+EDGE_SHARE = 0.8
+"""An intrusion lasts as long as the chance stays above this share of its limit."""
+MIN_INTRUSION_MS = 192
 PAUSE_REACH_MS = 1000
+PROBE_MS = 640
 
 
-def other_voice_chances(voices: LocalVoices, speech: Span, around: Span) -> Samples:
-    """For each frame of `around`, the chance of a voice other than the main one of `speech`."""
+def voices_beside(voices: LocalVoices, speech: Span, around: Span) -> list[Span]:
+    """Where in `around` the segmentation model hears a voice but the main one of `speech`."""
+    chances = _other_voice_chances(voices, speech, around)
+    calm, lively = MAY_SOUND
+    limit = calm * (lively / calm) ** voices.liveliness(speech)
+    limit = min(calm, max(limit, ABOVE_USUAL * voices.usual_doubt(speech)))
+    found = [
+        (first, last)
+        for first, last in runs(chances >= EDGE_SHARE * limit)
+        if (chances[first:last] >= limit).sum() * FRAME_MS >= MIN_INTRUSION_MS
+    ]
+    return spans_of_frames(found, around)
+
+
+def heard_intrusions(
+    voices: LocalVoices, stretches: Sequence[Stretch], duration_ms: int
+) -> Iterator[Span]:
+    """Other voices inside each stretch and in the pauses beside it, and between stretches."""
+    spans = [span for span, _ in stretches]
+    middles = [(left.end + right.start) // 2 for left, right in pairwise(spans)]
+    for span, (start, end) in zip(spans, pairwise([0, *middles, duration_ms]), strict=True):
+        around = Span(max(start, span.start - PAUSE_REACH_MS), min(end, span.end + PAUSE_REACH_MS))
+        yield from voices_beside(voices, span, around)
+
+    # What has one speaker's name, but is heard as two voices.
+    speakers, links = np.array([speaker for _, speaker in stretches]), voices.links(spans)
+    own = membership(speakers)
+    is_odd = is_heard_apart(*((each @ own).multiply(own).sum(axis=1) for each in links))
+    for row in np.flatnonzero(is_odd).tolist():
+        if spans[row].duration < MIN_SPEAKER_SECONDS * 1000:
+            yield spans[row]
+    is_change = is_heard_apart(*(each.diagonal(1) for each in links)) & (np.diff(speakers) == 0)
+    for row in np.flatnonzero(is_change).tolist():
+        yield Span(spans[row].end, max(spans[row + 1].start, spans[row].end + FRAME_MS))
+
+
+def unlike_their_speaker(
+    audio: Audio,
+    stretches: Sequence[Stretch],
+    voices: LocalVoices,
+    embedder: SpeakerEmbedder,
+    labelling: Labelling,
+) -> Iterator[Span]:
+    """Moments that sound more like another speaker: replies too short to have changed a label."""
+    if len(labelling.centroids) < 2:
+        return
+    probes = [_probes(span) for span, _ in stretches]
+    vectors = embed_spans(
+        audio, [probe for own in probes for probe in own], embedder, Phase.REPLIES
+    )
+    for (span, speaker), own in zip(stretches, probes, strict=True):
+        likeness = np.array([next(vectors) for _ in own]) @ labelling.centroids.T
+        margins = np.delete(likeness, speaker, axis=1).max(axis=1) - likeness[:, speaker]
+        frames = frames_of(span)
+        sums = np.zeros(frames.stop - frames.start)
+        limit = np.interp(voices.liveliness(span), (0, 1), NEARER_BY) * labelling.spread
+        for part, margin in zip(map(frames_of, own), margins, strict=True):
+            sums[part.start - frames.start : part.stop - frames.start] += margin - limit
+        found = spans_of_frames(runs(sums > 0), span)
+        yield from (each for each in found if each.duration >= MIN_INTRUSION_MS)
+
+
+def _probes(span: Span) -> list[Span]:
+    steps = round(2 * (span.duration - PROBE_MS) / PROBE_MS)
+    if steps < 1:
+        return [span]
+    starts = np.linspace(span.start, span.end - PROBE_MS, steps + 1).astype(int).tolist()
+    return [Span(start, start + PROBE_MS) for start in starts]
+
+
+def _other_voice_chances(voices: LocalVoices, speech: Span, around: Span) -> Samples:
     frames, own = frames_of(around), frames_of(speech)
     is_own = np.zeros(frames.stop - frames.start, np.float32)
     is_own[own.start - frames.start : own.stop - frames.start] = 1
     sums, weights = np.zeros((2, len(is_own)), np.float32)
     for rows, heard in voices.windows(frames):
-        talk = is_own[rows] @ heard @ MEMBERS
+        main = (is_own[rows] @ heard @ MEMBERS).argmax()
         # A window that hears little of the speech cannot tell whose it is.
         weight = is_own[rows].sum()
-        sums[rows] += weight * (1 - heard[:, 0] - heard[:, ALONE][:, talk.argmax()])
+        sums[rows] += weight * (1 - heard[:, 0] - heard[:, ALONE][:, main])
         weights[rows] += weight
     return sums / np.maximum(weights, 1e-6)
-
-
-def voices_beside(voices: LocalVoices, speech: Span, around: Span) -> list[Span]:
-    """Where in `around` a voice other than the main one of `speech` may sound."""
-    chances = other_voice_chances(voices, speech, around)
-    found = [
-        (first, last)
-        for first, last in runs(chances >= MAY_GO_ON)
-        if (chances[first:last] >= MAY_SOUND).sum() * FRAME_MS >= MIN_INTRUSION_MS
-    ]
-    return _spans(found, around)
-
-
-def find_intrusions(
-    voices: LocalVoices, stretches: Sequence[Stretch], duration_ms: int
-) -> list[Span]:
-    found = []
-    for index, (span, speaker) in enumerate(stretches):
-        before = stretches[index - 1][0].end if index else 0
-        after = stretches[index + 1][0].start if index + 1 < len(stretches) else duration_ms
-        start = max((before + span.start) // 2, span.start - PAUSE_REACH_MS)
-        end = min((after + span.end) // 2, span.end + PAUSE_REACH_MS)
-        found += voices_beside(voices, span, Span(start, end))
-    return joined(found, 1)
-
-
-def find_second_voices(
-    voices: LocalVoices, stretches: Sequence[Stretch], stranger: int | None
-) -> list[Stretch]:
-    """`stranger` is the speaker for a voice that talks only over others, if there may be one."""
-    edges = np.array([span for span, _ in stretches]).reshape(-1, 2)
-    speakers = np.array([speaker for _, speaker in stretches])
-    found = []
-    for span, speaker in stretches:
-        together = voices.mean(frames_of(span))[:, TOGETHER].sum(axis=1)
-        for both in joined(_spans(runs(together >= SOUNDS), span), MIN_SECOND_VOICE_MS):
-            if both.duration < MIN_SECOND_VOICE_MS:
-                continue
-            gaps = np.maximum(edges[:, 0] - both.end, both.start - edges[:, 1])
-            others = np.flatnonzero(speakers != speaker)
-            near = [stretches[row] for row in others[gaps[others] < WINDOW_MS].tolist()]
-            nearest = int(speakers[others[gaps[others].argmin()]]) if len(others) else stranger
-            second = _also_heard(voices, both, near, nearest)
-            if second is not None:
-                found.append((both, second))
-    return found
-
-
-def _also_heard(
-    voices: LocalVoices, both: Span, near: Sequence[Stretch], default: int | None
-) -> int | None:
-    """The speaker of the nearby stretches whose voice the windows hear in `both` too."""
-    votes: Counter[int] = Counter()
-    for span, speaker in near:
-        votes[speaker] += voices.same_voice(both, span)
-    return max(votes, key=votes.__getitem__) if votes and max(votes.values()) > 0 else default
-
-
-def _spans(frame_runs: Sequence[tuple[int, int]], within: Span) -> list[Span]:
-    offset = frames_of(within).start * FRAME_MS
-    return [
-        Span(
-            max(within.start, offset + first * FRAME_MS), min(within.end, offset + last * FRAME_MS)
-        )
-        for first, last in frame_runs
-    ]

@@ -1,11 +1,14 @@
 """What the segmentation model hears in overlapping windows. Its three voices are local to each."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, to_frames
 from sa_pipeline.frontend.activity import Activity, Span, frames_of
@@ -16,8 +19,13 @@ from sa_pipeline.models.vad import FRAME_MS
 
 WINDOW_MS = 10_000
 WINDOW_FRAMES = WINDOW_MS // FRAME_MS
-STEP_FRAMES = WINDOW_FRAMES // 3
+PASSES = 3
+STEP_FRAMES = WINDOW_FRAMES // PASSES
+WELL_HEARD_FRAMES = 30
 WINDOWS_PER_CALL = 4
+LIVELY_OVERLAP = 0.03
+"""Talk is lively where two voices share this much of the speech."""
+LIVELY_REACH_MS = 60_000
 
 ALONE, TOGETHER = slice(1, 4), slice(4, 7)
 MEMBERS = np.array(
@@ -56,6 +64,37 @@ class LocalVoices:
             sums[rows] += heard
         return sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-6)
 
+    def overlap(self, frames: slice) -> Samples:
+        """Each frame's chance that two voices sound at once."""
+        return self.mean(frames)[:, TOGETHER].sum(axis=1)
+
+    def liveliness(self, span: Span) -> float:
+        """From 0, where nobody talks over anybody in the minutes around, to 1 where they do."""
+        overlap, speech, _ = self._around(span).sum(axis=0)
+        return min(1.0, float(overlap / max(speech, 1)) / LIVELY_OVERLAP)
+
+    def usual_doubt(self, span: Span) -> float:
+        """The chance of a second voice that the model gives ordinary speech in those minutes."""
+        doubts = self._around(span)[:, 2]
+        return float(np.median(doubts)) if len(doubts) else 0.0
+
+    def _around(self, span: Span) -> Samples:
+        reach = np.array([span.start - LIVELY_REACH_MS, span.end + LIVELY_REACH_MS]) // FRAME_MS
+        return self._summaries[slice(*np.searchsorted(self.firsts, reach))]
+
+    @cached_property
+    def _summaries(self) -> Samples:
+        """For each window: its frames of overlap, its frames of speech, and their median doubt."""
+        rows = np.zeros((len(self.firsts), 3), np.float32)
+        for row, first in zip(rows, self.firsts.tolist(), strict=True):
+            chances = self.mean(slice(first, first + WINDOW_FRAMES))
+            speech = chances[chances[:, 0] < 0.5]
+            if len(speech):
+                doubts = 1 - speech[:, 0] - speech[:, ALONE].max(axis=1)
+                overlap = (speech[:, TOGETHER].sum(axis=1) > 0.5).sum()
+                row[:] = overlap, len(speech), np.median(doubts)
+        return rows
+
     def talk(self, span: Span) -> tuple[range, Samples]:
         """The windows that hear the span, and for how many of its frames each voice talks there."""
         frames = frames_of(span)
@@ -70,6 +109,31 @@ class LocalVoices:
             float(own[window][talk.argmax()] / max(own[window].max(), 1e-6) - 0.5) * talk.max()
             for window, talk in zip(*self.talk(other), strict=True)
             if window in own
+        )
+
+    def links(self, spans: Sequence[Span]) -> tuple[csr_array, csr_array]:
+        """For each pair of spans, how far the windows hear two voices in them, and how far one.
+
+        A pair that every window hears well, and alike, counts 1.
+        """
+        heard = defaultdict(list)
+        for row, span in enumerate(spans):
+            for window, talk in zip(*self.talk(span), strict=True):
+                heard[window].append((row, talk))
+        pairs, votes = [np.zeros((2, 0), np.intp)], [np.zeros(0, np.float32)]
+        for own in heard.values():
+            rows, talk = map(np.array, zip(*own, strict=True))
+            shares = talk / np.maximum(talk.sum(axis=1, keepdims=True), 1e-6)
+            weights = np.minimum(talk.max(axis=1) / WELL_HEARD_FRAMES, 1) / PASSES
+            vote = (2 * shares @ shares.T - 1) * np.minimum.outer(weights, weights)
+            others = np.nonzero(rows[:, np.newaxis] != rows)
+            pairs.append(rows[np.array(others)])
+            votes.append(vote[others])
+        signed, cells = np.concatenate(votes), tuple(np.concatenate(pairs, axis=1))
+        shape = len(spans), len(spans)
+        return (
+            csr_array((np.maximum(-signed, 0), cells), shape),
+            csr_array((np.maximum(signed, 0), cells), shape),
         )
 
 
@@ -90,6 +154,13 @@ def hear_voices(audio: Audio, activity: Activity, segmenter: Segmenter | None) -
             chances[index] = heard[:, _RENAMINGS[agreement.argmax()]]
         Phase.SEGMENTATION.report(done + len(batch), len(firsts))
     return voices
+
+
+def spans_of_frames(frame_runs: Sequence[tuple[int, int]], within: Span) -> list[Span]:
+    """The times of runs of frames that are counted from the first frame of `within`."""
+    offset = frames_of(within).start * FRAME_MS
+    times = offset + np.array(frame_runs, np.intp).reshape(-1, 2) * FRAME_MS
+    return [Span(*edges) for edges in np.clip(times, *within).tolist()]
 
 
 def _window_firsts(activity: Activity) -> list[int]:

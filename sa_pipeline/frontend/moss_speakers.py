@@ -9,15 +9,11 @@ from scipy.optimize import linear_sum_assignment
 from sa_pipeline.audio.clips import Samples
 from sa_pipeline.frontend.activity import Span, joined
 from sa_pipeline.frontend.protocols import Source
-from sa_pipeline.frontend.speakers import TURN_PAUSE_MS
-from sa_pipeline.frontend.voice_clusters import (
-    DOUBT_SECONDS,
-    SAME_VOICE,
-    SURE_SECONDS,
-    find_centroids,
-    unit,
-)
+from sa_pipeline.frontend.voice_changes import TURN_PAUSE_MS
+from sa_pipeline.frontend.voice_clusters import unit
+from sa_pipeline.frontend.voice_groups import Groups, Judge, find_speakers, membership
 from sa_pipeline.frontend.voice_prints import take_prints
+from sa_pipeline.models.calibration import calibration_of
 
 Voice = tuple[int, str]
 """A request's number, and a speaker's tag in its reply."""
@@ -30,7 +26,7 @@ def link_voices(turns: dict[Voice, list[Span]], source: Source) -> dict[Voice, i
     voices, count = list(turns), source.hints.speakers
     if len({request for request, _ in voices}) <= 1 and len(voices) <= (count or len(voices)):
         return {voice: index for index, voice in enumerate(voices)}
-    sums, seconds, spread = _voice_sums([turns[voice] for voice in voices], source)
+    sums, seconds, judge = _voice_sums([turns[voice] for voice in voices], source)
     rows_by_request = defaultdict(list)
     for row, (request, _) in enumerate(voices):
         rows_by_request[request].append(row)
@@ -39,7 +35,7 @@ def link_voices(turns: dict[Voice, list[Span]], source: Source) -> dict[Voice, i
     known, known_seconds = sums[:0], seconds[:0]
     # The requests with the most speech go first, and so define the speakers.
     for rows in sorted(rows_by_request.values(), key=lambda rows: -seconds[rows].sum()):
-        matches = _matches(sums[rows], seconds[rows], known, known_seconds, spread)
+        matches = _matches(sums[rows], seconds[rows], known, known_seconds, judge)
         for index, row in enumerate(rows):
             if index not in matches:
                 matches[index] = len(known)
@@ -49,25 +45,24 @@ def link_voices(turns: dict[Voice, list[Span]], source: Source) -> dict[Voice, i
             known[speaker] += sums[row]
             known_seconds[speaker] += seconds[row]
     if count and len(known) > count:
-        centroids = find_centroids(unit(known), known_seconds, spread, count)
+        speakers = find_speakers(Groups.unlinked(known, known_seconds), judge, count)
+        centroids = unit(membership(speakers).T @ known)
         speaker_of = (unit(known) @ centroids.T).argmax(axis=1)[speaker_of]
     return dict(zip(voices, speaker_of.tolist(), strict=True))
 
 
 def _matches(
-    sums: Samples, seconds: Samples, known: Samples, known_seconds: Samples, spread: float
+    sums: Samples, seconds: Samples, known: Samples, known_seconds: Samples, judge: Judge
 ) -> dict[int, int]:
     """Pair voices with known speakers, one to one, where they are near enough to be the same."""
-    distances = 2 - 2 * unit(sums) @ unit(known).T
-    own, theirs = (DOUBT_SECONDS / np.minimum(s, SURE_SECONDS) for s in (seconds, known_seconds))
-    limits = SAME_VOICE * spread * (1 + own[:, np.newaxis] + theirs)
-    # Leaving a voice unpaired costs as much as the widest limit, so near pairs are never traded.
-    costs = np.where(distances <= limits, distances, limits.max(axis=1, keepdims=True, initial=0))
-    pairs = zip(*linear_sum_assignment(costs), strict=True)
-    return {int(row): int(col) for row, col in pairs if distances[row, col] <= limits[row, col]}
+    likeness = unit(sums) @ unit(known).T
+    no_links = np.zeros_like(likeness)
+    odds = judge.odds(likeness, (seconds[:, np.newaxis], known_seconds), no_links, no_links)
+    pairs = zip(*linear_sum_assignment(np.maximum(odds, 0), maximize=True), strict=True)
+    return {int(row): int(col) for row, col in pairs if odds[row, col] > 0}
 
 
-def _voice_sums(turns: Sequence[list[Span]], source: Source) -> tuple[Samples, Samples, float]:
+def _voice_sums(turns: Sequence[list[Span]], source: Source) -> tuple[Samples, Samples, Judge]:
     """For each voice: its mean embedding times its seconds, and those seconds."""
     heard = [_longest_speech(own, source) for own in turns]
     prints = take_prints(
@@ -77,7 +72,9 @@ def _voice_sums(turns: Sequence[list[Span]], source: Source) -> tuple[Samples, S
     sums = np.zeros((len(heard), prints.vectors.shape[1]), np.float32)
     np.add.at(sums, owners, prints.vectors * prints.seconds[:, np.newaxis])
     seconds = np.array([sum(span.duration for span in own) / 1000 for own in heard], np.float32)
-    return unit(sums) * seconds[:, np.newaxis], seconds, prints.spread()
+    calibration = calibration_of(source.embedder())
+    judge = Judge(calibration.odds, prints.spread(calibration))
+    return unit(sums) * seconds[:, np.newaxis], seconds, judge
 
 
 def _longest_speech(turns: list[Span], source: Source) -> list[Span]:

@@ -11,7 +11,8 @@ from sa_pipeline import observe
 class Phase(Enum):
     ACTIVITY = (0.0, 0.01)
     SEGMENTATION = (0.01, 0.03)
-    VOICES = (0.03, 0.05)
+    VOICES = (0.03, 0.04)
+    REPLIES = (0.04, 0.05)
     WORDS = (0.05, 0.98)
 
     def report(self, done: float, total: float) -> None:

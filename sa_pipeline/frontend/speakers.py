@@ -10,35 +10,21 @@ from typing import TypeVar
 
 import numpy as np
 
-from sa_pipeline.audio.clips import Audio, Samples
+from sa_pipeline.audio.clips import Audio
 from sa_pipeline.frontend.activity import Activity, Span, joined
-from sa_pipeline.frontend.intrusions import (
-    Stretch,
-    find_intrusions,
-    find_second_voices,
-    voices_beside,
-)
+from sa_pipeline.frontend.intrusions import heard_intrusions, unlike_their_speaker, voices_beside
 from sa_pipeline.frontend.local_voices import LocalVoices, hear_voices
 from sa_pipeline.frontend.protocols import Source
-from sa_pipeline.frontend.voice_clusters import (
-    Labels,
-    best_path,
-    find_centroids,
-    pooled_nearby,
-    unit,
-)
-from sa_pipeline.frontend.voice_prints import WINDOW_MS, VoicePrints, take_prints
+from sa_pipeline.frontend.second_voices import find_second_voices
+from sa_pipeline.frontend.voice_changes import TURN_PAUSE_MS, one_voice_pieces
+from sa_pipeline.frontend.voice_clusters import Labels, Stretch, unit
+from sa_pipeline.frontend.voice_groups import Groups, Judge, find_speakers, membership
+from sa_pipeline.frontend.voice_labels import Labelling, label_windows
+from sa_pipeline.frontend.voice_prints import VoicePrints, take_prints
+from sa_pipeline.models.calibration import calibration_of
 from sa_pipeline.models.protocols import SpeakerEmbedder
 from sa_pipeline.schema.speech import Turn
 
-TURN_PAUSE_MS = 160
-"""No window reaches across a pause this long, since the speaker may change there."""
-CHUNK_WINDOWS = 4
-MIN_CHUNK_SECONDS = 0.8
-SWITCH_IN_SPEECH = 0.6
-SWITCH_AT_PAUSE = 0.2
-"""The evidence that a change of speaker needs, in spreads. At a pause it fades with the length."""
-SWITCH_FADE_MS = 400
 PAUSE_REACH_MS = 600
 GIVEN_ID_SHARE = 0.9
 
@@ -74,14 +60,17 @@ def diarize(source: Source) -> Diarization:
     voices = hear_voices(source.original, activity, source.segmenter())
     if count == 1:
         stretches = [(span, 0) for span in activity.speech()]
+        replies = []
     else:
-        stretches = _main_speakers(source, voices)
-    stranger = None if count else 1 + max(speaker for _, speaker in stretches)
-    return Diarization(
-        stretches,
-        find_second_voices(voices, stretches, stranger),
-        find_intrusions(voices, stretches, activity.duration_ms),
-    )
+        stretches, labelling = _main_speakers(source, voices)
+        embedder = source.embedder()
+        replies = list(
+            unlike_their_speaker(source.enhanced, stretches, voices, embedder, labelling)
+        )
+    intrusions = [*replies, *heard_intrusions(voices, stretches, activity.duration_ms)]
+    second_voices = list(find_second_voices(voices, stretches, may_add_a_speaker=not count))
+    intrusions += [span for span, _ in second_voices]
+    return Diarization(stretches, second_voices, joined(sorted(intrusions), 1))
 
 
 def other_voices(source: Source, turns: Sequence[Turn]) -> list[list[Span]]:
@@ -99,29 +88,16 @@ def _reaching(items: Sequence[Item], span: Span, key: Callable[[Item], Span]) ->
     return items[first : bisect_left(items, span.end, key=lambda item: key(item).start)]
 
 
-def _main_speakers(source: Source, voices: LocalVoices) -> list[Stretch]:
-    activity, count = source.activity, source.hints.speakers
-    runs = joined(activity.speech(), TURN_PAUSE_MS)
-    prints = take_prints(source.enhanced, runs, source.embedder())
-    chunks = [
-        chunk
-        for rows in prints.rows_by_span()
-        for chunk in np.array_split(rows, -(-len(rows) // CHUNK_WINDOWS))
-    ]
-    spread = prints.spread()
-    centroids = _centroids(prints, chunks, spread, count)
-    likeness = prints.vectors @ centroids.T
-    scores = likeness / max(spread, 1e-6) * (prints.seconds * 1000 / WINDOW_MS)[:, np.newaxis]
-    pauses = np.concatenate([[0], prints.starts[1:] - prints.ends[:-1]])
-    fading = np.exp(-np.maximum(pauses, 0) / SWITCH_FADE_MS)
-    labels = best_path(scores, np.where(pauses > 0, SWITCH_AT_PAUSE * fading, SWITCH_IN_SPEECH))
-    if count and len(set(labels)) < len(centroids):
-        labels = likeness.argmax(axis=1)  # Smoothing took away a speaker whom the user counted.
-    return [
+def _main_speakers(source: Source, voices: LocalVoices) -> tuple[list[Stretch], Labelling]:
+    pieces, embedder = one_voice_pieces(source.activity, voices), source.embedder()
+    prints = take_prints(source.enhanced, pieces, embedder)
+    found = label_windows(prints, voices, calibration_of(embedder), source.hints.speakers)
+    stretches = [
         stretch
-        for run, rows in zip(runs, prints.rows_by_span(), strict=True)
-        for stretch in _stretches(run, rows, prints, labels, activity)
+        for piece, rows in zip(pieces, prints.rows_by_span(), strict=True)
+        for stretch in _stretches(piece, rows, prints, found.labels, source.activity)
     ]
+    return stretches, found
 
 
 def with_speakers(
@@ -139,9 +115,13 @@ def with_speakers(
         spans += speech
         turn_of_span += [index] * len(speech)
     prints = take_prints(audio, spans, embedder)
-    spread = prints.spread()
-    rows_by_turn = replace(prints, owners=np.array(turn_of_span)[prints.owners]).rows_by_span()
-    centroids = _centroids(prints, [np.array(rows) for rows in rows_by_turn], spread, count)
+    calibration, owners = calibration_of(embedder), np.array(turn_of_span)[prints.owners]
+    rows_by_turn = replace(prints, owners=owners).rows_by_span()
+    heard = np.bincount(turn_of_span, [span.duration / 1000 for span in spans]).astype(np.float32)
+    means = unit(membership(owners).T @ (prints.vectors * prints.seconds[:, np.newaxis]))
+    groups = Groups.unlinked(means * heard[:, np.newaxis], heard)
+    speakers = find_speakers(groups, Judge(calibration.odds, prints.spread(calibration)), count)
+    centroids = unit(membership(speakers).T @ groups.sums)
     likeness, seconds = prints.vectors @ centroids.T, prints.seconds
     voices = [int((seconds[rows] @ likeness[rows]).argmax()) for rows in rows_by_turn]
     names = _voice_names(turns, voices)
@@ -151,22 +131,6 @@ def with_speakers(
         found = replace(turn, speaker_id=names[voice], speaker_purity=round(purity, 4))
         completed.append(turn if turn.speaker_id else found)
     return completed
-
-
-def _centroids(
-    prints: VoicePrints, chunks: Sequence[Labels], spread: float, count: int | None
-) -> Samples:
-    """Each chunk is the rows of some windows that are taken to hold one voice."""
-    window_seconds = prints.seconds
-    # Windows overlap, so each adds only the time that the one before it did not cover.
-    steps = np.diff(prints.ends, prepend=0) / 1000
-    added = np.where(steps > 0, np.minimum(steps, window_seconds), window_seconds)
-    seconds = np.array([window_seconds[c[0]] + added[c[1:]].sum() for c in chunks], np.float32)
-    vectors = unit(np.array([window_seconds[chunk] @ prints.vectors[chunk] for chunk in chunks]))
-    is_usable = seconds >= MIN_CHUNK_SECONDS
-    if is_usable.sum() >= (count or 1):
-        vectors, seconds = vectors[is_usable], seconds[is_usable]
-    return find_centroids(*pooled_nearby(vectors, seconds, spread), spread, count)
 
 
 def _stretches(

@@ -10,22 +10,16 @@ from sa_pipeline.frontend.speaker_prints import SpeakerPrint
 from sa_pipeline.frontend.voice_clusters import Labels
 from sa_pipeline.frontend.voice_linkage import Merge, labels_after, merges
 from sa_pipeline.frontend.voice_prints import WINDOW_MS
+from sa_pipeline.models.calibration import Calibration
 
-MIN_SPREAD = 1 / 3
-"""Limits are shares of one voice's spread. GE2E seldom exceeds this, so its limits stand still."""
-SURELY_ONE = 0.24
-POSSIBLY_ONE = 0.5
 APART = 0.65
 """A voice is this much tighter than its distance to the next, so a crowded corpus merges less."""
 MIN_SURE_MS = 4_000
-SAME_TAKE = 0.15
 """Less speech proves no match, unless it is the same recording played again, such as a jingle."""
-WINDOW_DOUBT = 0.45
-"""How far chance moves the print of a single window. More windows divide it."""
 
 
 def match_prints(
-    prints: Sequence[SpeakerPrint], recordings: Sequence[Hashable]
+    prints: Sequence[SpeakerPrint], recordings: Sequence[Hashable], calibration: Calibration
 ) -> tuple[Labels, Labels]:
     """A voice and a split group for each print. Every voice lies inside one group."""
     if not prints:
@@ -33,10 +27,11 @@ def match_prints(
     vectors = np.array([each.vector for each in prints])
     heard_ms = np.array([each.heard_ms for each in prints])
     spreads = [each.spread for each in prints if not np.isnan(each.spread)]
-    spread = max(MIN_SPREAD, float(np.median(spreads or [0])))
+    spread = max(calibration.corpus_spread, float(np.median(spreads or [0])))
 
     voices, is_long = np.arange(len(prints)), heard_ms >= MIN_SURE_MS
-    for is_chosen, share in ((is_long, SURELY_ONE), (~is_long, SAME_TAKE)):
+    shares = calibration.surely_one, calibration.same_take
+    for is_chosen, share in zip((is_long, ~is_long), shares, strict=True):
         rows, limit = np.flatnonzero(is_chosen), share * spread
         owners = [recordings[row] for row in rows.tolist()]
         made = merges(vectors[rows], np.zeros(len(rows), np.float32), limit / APART, owners)
@@ -44,9 +39,9 @@ def match_prints(
 
     # Groups ignore the recording, since diarization can make two speakers of one person.
     voices = np.unique(voices, return_inverse=True)[1]
-    doubts = WINDOW_DOUBT * spread / np.maximum(heard_ms / WINDOW_MS, 1)
+    doubts = calibration.window_doubt * spread / np.maximum(heard_ms / WINDOW_MS, 1)
     means, allowances = _means(vectors, voices), _means(doubts[:, np.newaxis], voices)[:, 0]
-    groups = labels_after(len(means), merges(means, allowances, POSSIBLY_ONE * spread))
+    groups = labels_after(len(means), merges(means, allowances, calibration.possibly_one * spread))
     return voices, groups[voices]
 
 

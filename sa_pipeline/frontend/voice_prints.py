@@ -1,6 +1,6 @@
 """Embeddings of a recording's speech, on a sliding window."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,15 +10,15 @@ from sa_pipeline.audio.clips import Audio, Samples
 from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.phases import Phase
 from sa_pipeline.frontend.voice_clusters import Labels
+from sa_pipeline.models.calibration import Calibration
 from sa_pipeline.models.protocols import SpeakerEmbedder
 
 WINDOW_MS = 1590
 WINDOW_STEPS = 3
 """So many steps on, a window shares no audio with this one."""
 WINDOWS_PER_CALL = 128
-TYPICAL_SPREAD = 0.25
 TYPICAL_SPREAD_VOTES = 3
-"""GE2E's usual spread counts as this many measurements, which steadies a very short recording."""
+"""The embedder's usual spread counts as this many measurements, to steady a short recording."""
 
 
 @dataclass(frozen=True)
@@ -39,22 +39,29 @@ class VoicePrints:
         edges = np.flatnonzero(np.diff(self.owners, prepend=-1, append=-1))
         return [range(*pair) for pair in pairwise(edges.tolist())]
 
-    def spread(self) -> float:
+    def spread(self, calibration: Calibration) -> float:
         """How much one voice varies here, judged by neighbouring windows with no pause between."""
         earlier = np.flatnonzero(self.owners[:-WINDOW_STEPS] == self.owners[WINDOW_STEPS:])
         alike = np.einsum("ij,ij->i", self.vectors[:-WINDOW_STEPS], self.vectors[WINDOW_STEPS:])
-        return float(np.median([*(1 - alike[earlier]), *[TYPICAL_SPREAD] * TYPICAL_SPREAD_VOTES]))
+        usual = [calibration.spread] * TYPICAL_SPREAD_VOTES
+        return float(np.median([*(1 - alike[earlier]), *usual]))
 
 
 def take_prints(audio: Audio, spans: Sequence[Span], embedder: SpeakerEmbedder) -> VoicePrints:
     """Every span, of which there must be one, gets at least one window."""
     windows = [(*window, owner) for owner, span in enumerate(spans) for window in _windows(span)]
-    vectors = []
-    for first in range(0, len(windows), WINDOWS_PER_CALL):
-        batch = windows[first : first + WINDOWS_PER_CALL]
-        vectors.append(embedder.embed([audio.read(start, end) for start, end, _ in batch]))
-        Phase.VOICES.report(first + len(batch), len(windows))
-    return VoicePrints(np.concatenate(vectors), *np.array(windows).T)
+    vectors = embed_spans(audio, [Span(*window[:2]) for window in windows], embedder, Phase.VOICES)
+    return VoicePrints(np.array(list(vectors)), *np.array(windows).T)
+
+
+def embed_spans(
+    audio: Audio, spans: Sequence[Span], embedder: SpeakerEmbedder, phase: Phase
+) -> Iterator[Samples]:
+    for first in range(0, len(spans), WINDOWS_PER_CALL):
+        batch = spans[first : first + WINDOWS_PER_CALL]
+        vectors = embedder.embed([audio.read(*span) for span in batch])
+        phase.report(first + len(batch), len(spans))
+        yield from vectors
 
 
 def _windows(span: Span) -> list[Span]:

@@ -56,12 +56,19 @@ def revision_of(model: str, marker_file: str = "config.json") -> str:
     return hashlib.sha256(listing.encode()).hexdigest()[:40]
 
 
-def revision_of_file(model: str, filename: str) -> str:
-    """For a model that is one file, which may lie deeper in its folder."""
+def single_file(model: str, filename: str) -> Path:
+    """For a model that is one file: that file, or `filename` in its folder or on the hub."""
     if Path(model).is_file():
-        return revision_of(model)
-    file = model_file(model, filename)
-    if Path(model).is_dir():
+        return Path(model)
+    if model.endswith(Path(filename).suffix) and not Path(model).is_dir():
+        raise ModelError(f"cannot load the model {model!r}: there is no such file")
+    return model_file(model, filename)
+
+
+def revision_of_file(model: str, filename: str) -> str:
+    """As `revision_of`, for a model that is one file, which may lie deeper in its folder."""
+    file = single_file(model, filename)
+    if Path(model).exists():
         return revision_of(str(file))
     return file.parents[len(Path(filename).parts) - 1].name
 

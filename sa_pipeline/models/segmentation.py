@@ -1,7 +1,6 @@
 """pyannote's segmentation-3.0 (Plaquet and Bredin, 2023): which of three voices sound, and when."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,19 +26,14 @@ class PyannoteSegmenter:
         return np.exp(self.session.run(None, {given.name: windows[:, np.newaxis]})[0])
 
 
-def weights_path(settings: StageSettings) -> Path:
-    assert settings.model
-    path = Path(settings.model)
-    return path if path.is_file() else hub.model_file(settings.model, WEIGHTS_FILE)
-
-
 def revisions(settings: StageSettings) -> dict[str, str]:
     assert settings.model
     return {settings.model: hub.revision_of_file(settings.model, WEIGHTS_FILE)}
 
 
 def load(settings: StageSettings, runtime: Runtime) -> PyannoteSegmenter:
-    path = weights_path(settings)
+    assert settings.model
+    path = hub.single_file(settings.model, WEIGHTS_FILE)
     session = open_session(path, runtime.threads)
     inputs, output = session.get_inputs(), session.get_outputs()[0]
     if [len(each.shape) for each in inputs] != [3] or output.shape[2:] != [CLASSES]:

@@ -12,6 +12,7 @@ from sa_pipeline.audio.clips import MODEL_RATE, Samples
 from sa_pipeline.config.profile import StageSettings
 from sa_pipeline.errors import ModelError
 from sa_pipeline.models import hub
+from sa_pipeline.models.calibration import GE2E
 from sa_pipeline.models.package_files import package_file
 from sa_pipeline.models.runtime import Runtime
 
@@ -27,6 +28,8 @@ LEVEL_RMS = 10 ** (-26 / 20)
 
 
 class VoiceEncoder(torch.nn.Module):
+    calibration = GE2E
+
     def __init__(self) -> None:
         super().__init__()
         self.lstm = torch.nn.LSTM(MEL_BANDS, WIDTH, num_layers=3, batch_first=True)

@@ -30,10 +30,20 @@ def diagnose(engine: Engine) -> Iterator[Finding]:
     yield _device(engine)
     for stage in BACKENDS:
         yield _stage(engine, stage)
-    yield from _advice(engine)
+    yield from _whisper_advice(engine)
+    yield from _speaker_advice(engine)
 
 
-def _advice(engine: Engine) -> Iterator[Finding]:
+def _speaker_advice(engine: Engine) -> Iterator[Finding]:
+    if engine.adapters.settings["embedding"].backend == "ge2e":
+        detail = (
+            "CAM++ tells like voices apart far better than GE2E: get its file as docs/models.md "
+            "says, then --set embedding.backend=onnx --set embedding.model=FILE"
+        )
+        yield Finding("note", "embedding", detail)
+
+
+def _whisper_advice(engine: Engine) -> Iterator[Finding]:
     timeline = engine.adapters.settings["timeline"]
     if timeline.backend != "whisper" or not SMALL_WHISPER.search(timeline.model or ""):
         return

@@ -10,6 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.frontend.voice_matching import match_prints
+from sa_pipeline.models.calibration import calibration_for
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.pipeline.speaker_prints import Speaker, speakers_of
 from sa_pipeline.pipeline.stages import digest
@@ -37,9 +38,10 @@ def match_voices(engine: Engine, held: Mapping[str, Path] | None = None) -> dict
         prints = {key: found.print for key, found in speakers.items()}
         heard = {key: found for key, found in prints.items() if found}
         unheard: dict[SpeakerKey, Hashable] = {key: key for key in prints}
+        calibration = calibration_for(engine.adapters.settings["embedding"].backend)
         voices, groups = (
             unheard | dict(zip(heard, labels.tolist(), strict=True))
-            for labels in match_prints(list(heard.values()), [key[0] for key in heard])
+            for labels in match_prints(list(heard.values()), [key[0] for key in heard], calibration)
         )
         groups = _joined_by_name(groups, {key: found.given_name for key, found in speakers.items()})
         earlier = {(row.recording_id, row.speaker_id): row for row in read_voices(home)}

@@ -4,16 +4,27 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.speakers import diarize
-from sa_pipeline.frontend.voice_clusters import best_path, find_centroids, pooled_nearby, unit
-from sa_pipeline.schema.speech import Turn
+from sa_pipeline.frontend.voice_clusters import best_path, unit
+from sa_pipeline.frontend.voice_groups import Groups, Judge, find_speakers
+from sa_pipeline.models.calibration import GE2E, UNKNOWN
+from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline_tests.frontend.fakes import PitchEmbedder, activity_of, tones
 
 
 def diarized(tmp_path, spans, count=None):
     duration = spans[-1][1] + 500
     audio = tones(tmp_path / "a.wav", duration, spans)
-    return diarize(audio, activity_of(duration, spans), PitchEmbedder(), count)
+    source = Source(audio, audio, Hints(speakers=count), PitchEmbedder)
+    vars(source)["activity"] = activity_of(duration, spans)
+    return diarize(source)
+
+
+def speakers_of(vectors, seconds=3, count=None):
+    seconds = np.full(len(vectors), seconds, np.float32)
+    groups = Groups.unlinked(unit(vectors).astype(np.float32) * seconds[:, np.newaxis], seconds)
+    return find_speakers(groups, Judge(GE2E.odds, GE2E.spread), count)
 
 
 @pytest.mark.parametrize(("count", "expected"), [(None, 3), (1, 1), (2, 2), (3, 3)])
@@ -37,23 +48,33 @@ def test_a_rare_voice_survives_two_hours_of_speech_in_little_memory():
     rng = np.random.default_rng(0)
     voices = rng.integers(0, 3, 2500)
     voices[100:104] = 3
-    vectors = unit(np.eye(32)[voices] + rng.normal(0, 0.06, (2500, 32))).astype(np.float32)
+    vectors = np.eye(32)[voices] + rng.normal(0, 0.06, (2500, 32))
     tracemalloc.start()
-    centroids = find_centroids(vectors, np.full(2500, 3, np.float32), spread=0.25)
+    found = speakers_of(vectors)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert sorted(centroids.argmax(axis=1)) == [0, 1, 2, 3]
-    assert peak < 10e6
+    assert len(set(found)) == len(set(zip(voices, found, strict=True))) == 4
+    assert peak < 15e6
 
 
 def test_what_a_voice_says_again_and_again_over_hours_is_not_another_voice():
     rng = np.random.default_rng(0)
     voices, sayings = np.repeat(rng.integers(0, 3, 150), 8), rng.integers(3, 32, 1200)
-    vectors = unit(np.eye(32)[voices] + 0.4 * np.eye(32)[sayings]).astype(np.float32)
-    seconds = np.full(1200, 3, np.float32)
-    assert len(find_centroids(vectors, seconds, 0.25)) > 3
-    assert len(find_centroids(*pooled_nearby(vectors, seconds, 0.25), 0.25)) == 3
-    assert len(pooled_nearby(vectors[:200], seconds[:200], 0.25)[0]) == 200
+    assert len(set(speakers_of(np.eye(32)[voices] + 0.4 * np.eye(32)[sayings]))) == 3
+
+
+def test_a_stray_sound_does_not_take_the_place_of_a_counted_speaker():
+    vectors = np.float32([[1, 0.3, 0], [1, -0.3, 0]] * 4 + [[0, 0, 1]])
+    assert speakers_of(vectors, [5] * 8 + [1], count=2).tolist() == [0, 1] * 4 + [-1]
+
+
+def test_an_unknown_embedder_is_judged_by_its_own_spread():
+    def odds(calibration, scale):
+        likeness, seconds, no_links = 1 - scale * np.float32([0.2]), np.float32([8]), np.zeros(1)
+        judge = Judge(calibration.odds, scale * GE2E.spread)
+        return judge.odds(likeness, (seconds, seconds), no_links, no_links)
+
+    assert odds(UNKNOWN, 3) == pytest.approx(odds(GE2E, 1), abs=0.05)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -6,17 +6,20 @@ from sa_pipeline.frontend import voice_linkage
 from sa_pipeline.frontend.speaker_prints import Candidate, Excerpt, SpeakerPrint, cleanest
 from sa_pipeline.frontend.voice_clusters import unit
 from sa_pipeline.frontend.voice_matching import match_prints
+from sa_pipeline.models.calibration import GE2E, calibration_for
 
 
 def partition(labels):
     return sorted(np.flatnonzero(labels == label).tolist() for label in set(labels))
 
 
-def matched(degrees, recordings=None, heard_ms=30_000):
+def matched(degrees, recordings=None, heard_ms=30_000, calibration=GE2E):
     """Prints on a circle: 23 degrees is the limit for a voice, and 35 for a group."""
     angles = np.radians(degrees)
     prints = [SpeakerPrint(np.float32([np.cos(a), np.sin(a)]), heard_ms, 0.3) for a in angles]
-    return tuple(map(partition, match_prints(prints, recordings or range(len(prints)))))
+    return tuple(
+        map(partition, match_prints(prints, recordings or range(len(prints)), calibration))
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -41,14 +44,19 @@ def test_two_speakers_of_a_recording_are_never_one_voice_even_through_a_third():
 def test_a_match_needs_the_next_voice_to_be_far():
     vectors = unit(np.diag(np.float32([1, 1, 1.3])) + 1.8)
     prints = [SpeakerPrint(vector, 30_000, 0.3) for vector in vectors]
-    assert partition(match_prints(prints[:2], "ab")[0]) == [[0, 1]]
-    assert partition(match_prints(prints, "abc")[0]) == [[0], [1], [2]]
+    assert partition(match_prints(prints[:2], "ab", GE2E)[0]) == [[0, 1]]
+    assert partition(match_prints(prints, "abc", GE2E)[0]) == [[0], [1], [2]]
 
 
 def test_brief_speech_shares_a_voice_only_with_its_copy_and_is_grouped_more_widely():
     assert matched([0, 21, 48], heard_ms=2000) == ([[0], [1], [2]], [[0, 1, 2]])
     assert matched([0, 5, 48], heard_ms=2000)[0] == matched([0, 21, 90])[0] == [[0, 1], [2]]
     assert matched([0, 1, 48])[1] == [[0, 1], [2]]
+
+
+def test_each_embedder_has_limits_of_its_own():
+    assert matched([0, 33], calibration=calibration_for("ge2e"))[0] == [[0], [1]]
+    assert matched([0, 33], calibration=calibration_for("onnx"))[0] == [[0, 1]]
 
 
 def test_a_chain_of_likenesses_is_not_one_group():
