@@ -113,4 +113,4 @@ def _other_voice_chances(voices: LocalVoices, speech: Span, around: Span) -> Sam
         weight = is_own[rows].sum()
         sums[rows] += weight * (1 - heard[:, 0] - heard[:, ALONE][:, main])
         weights[rows] += weight
-    return sums / np.maximum(weights, 1e-6)
+    return np.divide(sums, np.maximum(weights, 1e-6), dtype=np.float32)

@@ -1,7 +1,7 @@
 """Groups the speech of one recording by voice, in time and memory that grow linearly."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +14,7 @@ from sa_pipeline.models.calibration import Odds
 
 MIN_SECONDS = 0.8
 """The embedding of less speech is too noisy to found a group."""
-SURE_SECONDS = 30.0
+SURE_SECONDS = 24.0
 """More speech makes a mean no surer, since a voice drifts over an hour."""
 MIN_SPEAKER_SECONDS = 2.4
 SURELY_APART = -2.0
@@ -23,6 +23,8 @@ SURE_LINKS = 5
 MAX_GROUPS = 256
 LONG_SECONDS = 600
 NEIGHBOURHOOD_SECONDS = 15
+LONG_ODDS = 1.0
+"""Added in a long recording, where chance alone leaves some groups of one voice far apart."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ def find_speakers(groups: Groups, judge: Judge, count: int | None = None) -> Lab
     rows = rows if len(rows) >= (count or 1) else np.arange(len(groups))
     groups, labels = groups[rows], np.arange(len(rows))
     if groups.seconds.sum() > LONG_SECONDS:
+        judge = replace(judge, weights=judge.weights._replace(bias=judge.weights.bias + LONG_ODDS))
         # Hours hold enough speech that is alike in its words or its noise to pass for a voice of
         # its own. Merging by time first averages those out.
         edges = 1 + np.flatnonzero(np.diff(groups.seconds.cumsum() // NEIGHBOURHOOD_SECONDS))

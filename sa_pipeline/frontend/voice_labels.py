@@ -25,6 +25,7 @@ TOGETHER_GAIN = 0.05
 ROUNDS = 2
 MIN_APART = 0.3
 APART_ODDS = 3
+"""Speech is another voice if it is heard so this often, and this many times oftener than not."""
 
 
 @dataclass(frozen=True)
