@@ -30,6 +30,7 @@ from sa_pipeline.evaluation.normalise import normalise
 from sa_pipeline.frontend import whisper_timeline
 from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.enhancement import enhance
+from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.timeline import build_timeline
 from sa_pipeline.models import voice_encoder
 from sa_pipeline.models.runtime import Runtime
@@ -71,7 +72,7 @@ class Bench:
         enhance(original, SpectralDenoiser(), self.folder / "b.flac")
         enhanced = Audio.open(self.folder / "b.flac")
         segments = build_timeline(
-            "a", original, enhanced, Hints(), lambda: self._backend, lambda: self._embedder
+            "a", Source(original, enhanced, Hints(), lambda: self._embedder), lambda: self._backend
         )
         cost = (time.process_time() - started) * 1000 / original.duration_ms
         print(f"  {len(segments)} segments, {cost:.2f} CPU seconds an audio second")

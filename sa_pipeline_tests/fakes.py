@@ -11,6 +11,7 @@ SETTINGS = {
     "enhancement.backend": "none",
     "timeline.backend": "sa_pipeline_tests.fakes:Timeline",
     "segmentation.backend": "none",
+    "alignment.backend": "none",
     "transcript.backend": "none",
     "emotion.backend": "none",
     "events.backend": "none",

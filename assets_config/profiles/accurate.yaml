@@ -1,6 +1,7 @@
-# The cpu profile with a larger Whisper: fewer wrong words, above all in Mandarin, at several times the cost.
+# The cpu profile with the larger Whisper for every language, and a second try at doubtful segments.
 extends: cpu
 timeline:
   model: openai/whisper-large-v3-turbo
+  language_model: openai/whisper-small  # the large one finds one language a window, and no Cantonese
 transcript:
   backend: whisper  # with no model of its own, it uses the timeline's

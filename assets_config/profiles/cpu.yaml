@@ -2,12 +2,13 @@
 enhancement:
   backend: spectral
 timeline:
-  backend: whisper
-  model: openai/whisper-small
+  backend: whisper  # small, and large-v3-turbo once Mandarin turns up; `model` sets both
 segmentation:
   backend: pyannote
 embedding:
   backend: ge2e
+alignment:
+  backend: whisper  # checks and times the texts that the timeline's Whisper did not write
 transcript:
   backend: none  # `whisper`, or naming a model, decodes the doubtful segments again
 emotion:

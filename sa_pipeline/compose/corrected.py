@@ -3,20 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate
 from statistics import fmean
-
-from rapidfuzz.distance import Hamming, Levenshtein
 
 from sa_pipeline.agents import context, scales
 from sa_pipeline.config.policy import planning_policy
 from sa_pipeline.config.wording import class_words, emotion_words
+from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.spoken import spoken_text
+from sa_pipeline.frontend.text_check import checked, speech_of
+from sa_pipeline.frontend.text_fitting import fitted
 from sa_pipeline.priors.syllables import count_syllables
 from sa_pipeline.schema.corrections import Correction
 from sa_pipeline.schema.fields import CLOSED_FIELDS, OBSERVED_FIELDS, LabelLanguage
 from sa_pipeline.schema.labels import Label, Review
-from sa_pipeline.schema.speech import Transcript, Word
 from sa_pipeline.schema.state import SegmentState
 
 Corrections = Mapping[str, Correction]
@@ -62,30 +61,21 @@ def _corrected_state(state: SegmentState, corrections: Corrections) -> SegmentSt
 
 def _with_text(state: SegmentState, text: str) -> SegmentState:
     old, language, statistics = state.transcript, state.segment.language, state.prior.statistics
-    transcript = replace(old, text_confidence=1.0)
+    words = old.words
+    if words or old.speech:
+        speech = speech_of(old) or [Span(word.start_time, word.end_time) for word in words]
+        words = fitted(text, words, speech, language, is_trusted=True)
+    transcript = replace(old, text=text, words=words, text_confidence=1.0)
+    # Whoever confirms a text has listened to it, and so outranks the check.
+    transcript = replace(transcript, uncovered_ms=None, unsupported_share=None)
     if text != old.text:
-        spoken = spoken_text(text, language)
-        transcript = replace(transcript, text=text, spoken_text=spoken, words=_respelled(old, text))
+        transcript = replace(transcript, spoken_text=spoken_text(text, language))
+        transcript = checked(transcript) if old.speech else transcript
         was, now = (count_syllables(t.spoken_text or t.text, language) for t in (old, transcript))
         rate = statistics.syllables_per_second
         rate = round(rate * now / was, 2) if rate and was and now else None
         statistics = replace(statistics, syllables_per_second=rate)
     return replace(state, transcript=transcript, prior=replace(state.prior, statistics=statistics))
-
-
-def _respelled(old: Transcript, text: str) -> tuple[Word, ...]:
-    """Word times survive where characters were only exchanged, as for a homophone."""
-    joined = "".join(word.text for word in old.words)
-    if joined.strip() != old.text or len(text) != len(old.text):
-        return ()
-    if Hamming.distance(text, old.text) > min(Levenshtein.distance(text, old.text), len(text) / 2):
-        return ()
-    respelled = joined.replace(old.text, text)
-    ends = accumulate(len(word.text) for word in old.words)
-    return tuple(
-        replace(word, text=respelled[end - len(word.text) : end])
-        for word, end in zip(old.words, ends, strict=True)
-    )
 
 
 def corrected_reviews(

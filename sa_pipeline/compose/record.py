@@ -16,16 +16,17 @@ from sa_pipeline.compose.inference import Place, compose_inference
 from sa_pipeline.compose.paralanguage import tag_paralanguage
 from sa_pipeline.compose.speakers import speaker_name, speaker_numbers
 from sa_pipeline.config.wording import load_wording
+from sa_pipeline.frontend.cutting import OTHER_VOICE_MS
+from sa_pipeline.frontend.languages import is_language_unsure
+from sa_pipeline.frontend.text_check import is_doubtful
 from sa_pipeline.schema.annotations import MEASURES, Annotation, Classes, Flag
 from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, YES, Correction
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS, LabelLanguage
 from sa_pipeline.schema.labels import Label, Review
 from sa_pipeline.schema.state import SegmentState
 
-OVERLAP_FLAG_MS = 200
 CLIPPED_FLAG_RATIO = 0.001
 SINGING_FLAG_SCORE = 0.6
-DOUBTFUL_TEXT_CONFIDENCE = 0.8
 
 _TAKEN_AS_TYPED = ("speaker_name", "caption", "contextual_inference")
 
@@ -118,16 +119,16 @@ def _flags(
     sounds = reviews["background_sound"].label.classes
     if sounds is None:  # a correction that names no class does not say that the music is gone
         sounds = by_models["background_sound"].label.classes
-    acoustics, confidence = state.prior.acoustics, state.transcript.text_confidence
+    acoustics = state.prior.acoustics
     applies = {
         "disputed": any(row.verdict == "disputed" for row in reviews.values()),
-        "overlap": state.segment.overlap_ratio * state.segment.duration_ms >= OVERLAP_FLAG_MS,
+        "overlap": state.segment.overlap_ratio * state.segment.duration_ms >= OTHER_VOICE_MS,
         "clipped": (acoustics.clipping_ratio or 0) >= CLIPPED_FLAG_RATIO,
         "music": "music" in (sounds or ()),
         "singing": (state.prior.statistics.singing_score or 0) >= SINGING_FLAG_SCORE,
         "noisy": acoustics.snr_db is not None and acoustics.snr_db < NOISY_SNR_DB,
-        "doubtful_text": (confidence is not None and confidence < DOUBTFUL_TEXT_CONFIDENCE)
-        or not state.transcript.text.strip(),
+        "doubtful_text": is_doubtful(state.transcript)
+        or ("text" not in corrections and is_language_unsure(state.segment.language_confidence)),
         "rejected": "rejected" in corrections and corrections["rejected"].value == YES,
     }
     return tuple(flag for flag in get_args(Flag) if applies.get(flag))

@@ -60,7 +60,16 @@ class ServedSettings(StageSettings):
         return f"{url.scheme}://{url.netloc}{path}{'' if has_version else '/v1'}"
 
 
-class TimelineSettings(ServedSettings):
+class RecognizerSettings(ServedSettings):
+    """A stage that can run Whisper."""
+
+    mandarin_model: str | None = None
+    """Hears Mandarin in place of `model`."""
+    language_model: str | None = None
+    """Tells languages apart, and hears Cantonese, in place of `model`."""
+
+
+class TimelineSettings(RecognizerSettings):
     batch_size: int = Field(default=4, ge=1, le=256)
     timeout_s: float = Field(default=600, gt=0)
     window_s: int = Field(default=480, ge=10, le=3600)
@@ -84,7 +93,8 @@ class Profile(Settings):
     timeline: TimelineSettings
     segmentation: StageSettings = StageSettings(backend="pyannote")
     embedding: StageSettings
-    transcript: ServedSettings
+    alignment: RecognizerSettings = RecognizerSettings(backend="whisper")
+    transcript: RecognizerSettings
     emotion: StageSettings
     events: StageSettings
     planning: PlanningSettings = PlanningSettings()

@@ -1,5 +1,6 @@
 """Where a recording holds speech, and where it can be cut without cutting a word."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +18,7 @@ MIN_PAUSE_MS = 96
 MIN_SPEECH_MS = 128
 PAD_MS = 200
 """Kept on each side of speech, for the weak consonants that the VAD misses."""
+DIP_SIDE_MS = 250
 VAD_PEAK = 0.3
 MAX_VAD_GAIN = 100
 """The VAD misses very quiet speech, so a quiet block is raised towards that peak."""
@@ -78,6 +80,12 @@ class Activity:
         moment = (frames.start + int(smoothed.argmin())) * FRAME_MS + FRAME_MS // 2
         return min(max(moment, span.start), span.end)
 
+    def dip_db(self, moment: int) -> float:
+        """How far the level lies below the quieter of the peaks on its two sides."""
+        sides = Span(max(0, moment - DIP_SIDE_MS), moment + 1), Span(moment, moment + DIP_SIDE_MS)
+        peak = min(self.levels_db[frames_of(side)].max() for side in sides)
+        return float(peak - self.levels_db[moment // FRAME_MS])
+
     def split(self, span: Span, max_ms: int) -> list[Span]:
         """Parts of at most `max_ms` that cover the span, cut at its quietest moments."""
         parts = []
@@ -122,6 +130,12 @@ def joined(spans: Iterable[Span], min_gap_ms: int) -> list[Span]:
         else:
             merged.append(span)
     return merged
+
+
+def reaching(spans: Sequence[Span], span: Span) -> Sequence[Span]:
+    """Those of some ordered and disjoint spans that share time with this one."""
+    first = bisect_right(spans, span.start, key=lambda each: each.end)
+    return spans[first : bisect_left(spans, span.end, key=lambda each: each.start)]
 
 
 def frames_of(span: Span) -> slice:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from sa_pipeline.audio.clips import Audio
-from sa_pipeline.frontend.activity import Activity, detect_activity
+from sa_pipeline.frontend.activity import Activity, Span, detect_activity
 from sa_pipeline.models.protocols import Segmenter, SpeakerEmbedder
 from sa_pipeline.schema.speech import Hints, Segment, Turn, Word
 
@@ -20,6 +20,8 @@ class Source:
     hints: Hints
     embedder: Callable[[], SpeakerEmbedder]
     segmenter: Callable[[], Segmenter | None] = lambda: None
+    bleed: Sequence[Span] = ()
+    """Where another channel's speaker can be heard on this one."""
 
     @cached_property
     def activity(self) -> Activity:

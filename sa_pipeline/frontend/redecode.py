@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio
-from sa_pipeline.config.profile import StageSettings
+from sa_pipeline.config.profile import RecognizerSettings
 from sa_pipeline.frontend.activity import Span, detect_activity
 from sa_pipeline.frontend.protocols import Correction
-from sa_pipeline.frontend.recognition import Recognizer, Utterance
-from sa_pipeline.frontend.sentences import with_words
+from sa_pipeline.frontend.punctuation import with_words
 from sa_pipeline.frontend.text import bare
+from sa_pipeline.frontend.utterances import Utterance
+from sa_pipeline.frontend.whisper_choice import Whispers, loaded
+from sa_pipeline.frontend.whisper_passes import Passes
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.models.whisper import WINDOW_MS, Whisper, shared_whisper
+from sa_pipeline.models.whisper import WINDOW_MS
 from sa_pipeline.schema.speech import Segment, Turn
 
 DOUBTFUL_CONFIDENCE = 0.75
@@ -24,7 +26,7 @@ BEAM_SIZE = 5
 
 @dataclass(frozen=True)
 class Redecoder:
-    whisper: Whisper
+    whispers: Whispers
 
     def correct(
         self, drafts: Sequence[Segment], original: Audio, vocabulary: Sequence[str]
@@ -34,7 +36,7 @@ class Redecoder:
         if not doubtful:
             return [None] * len(drafts)
         activity = detect_activity(original)
-        heard = Recognizer(self.whisper, original, activity, batch_size=1).decode(
+        heard = Passes(self.whispers, original, activity, 1, vocabulary).run(
             [
                 Utterance(Span(draft.start_time, draft.end_time), draft.language)
                 for draft in doubtful
@@ -72,5 +74,5 @@ def _if_surer(draft: Segment, second: Turn) -> Correction | None:
     return Correction(second.text, reason, second.words, after)
 
 
-def load(settings: StageSettings, runtime: Runtime) -> Redecoder:
-    return Redecoder(shared_whisper(settings.model, runtime))
+def load(settings: RecognizerSettings, runtime: Runtime) -> Redecoder:
+    return Redecoder(loaded(settings, runtime))

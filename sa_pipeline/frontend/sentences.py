@@ -1,36 +1,30 @@
-"""Groups recognised speech into sentence-sized turns of one voice, cut in the pauses."""
+"""Groups recognised speech into turns of one voice, a sentence or a few, cut in the pauses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
 
-from sa_pipeline.frontend.activity import PAD_MS, Activity, Span
-from sa_pipeline.frontend.text import (
-    CHINESE_LANGUAGES,
-    closing_mark,
-    confidence_of,
-    ends_sentence,
-    ends_with_mark,
-    has_han,
-    in_chinese_style,
-    text_of,
-    with_mark,
-)
-from sa_pipeline.frontend.words import distribute, placed
+from sa_pipeline.frontend.activity import PAD_MS, Activity, Span, reaching
+from sa_pipeline.frontend.languages import is_language_unsure
+from sa_pipeline.frontend.punctuation import with_words
+from sa_pipeline.frontend.text import confidence_of, ends_sentence, ends_with_mark
+from sa_pipeline.frontend.text_check import SURE_TEXT
+from sa_pipeline.frontend.words import placed
 from sa_pipeline.schema.speech import Turn, Word
 
 MIN_SENTENCE_MS = 1000
+WANTED_MS = 3000
+"""Trainers want clips of this length, so a shorter sentence joins its neighbour."""
+JOIN_PAUSE_MS = 1000
 LONG_SENTENCE_MS = 15_000
 MAX_SEGMENT_MS = 30_000
 SENTENCE_PAUSE_MS = 160
 """A pause this long is safe to cut in, if the text ends a sentence there."""
-_TRAILING_PARTICLES = ("的", "吗", "呢", "吧")
-COMMA_PAUSE_MS = 300
-MIN_CHINESE_SENTENCE = 6
-"""Characters. Whisper closes a Chinese phrase wherever the voice rests, so it proves less."""
+GUESSED_SENTENCE_PAUSE_MS = 300
+"""Whisper closes a Chinese phrase wherever the voice rests, so that proves less."""
 CLAUSE_PAUSE_MS = 700
 LONG_PAUSE_MS = 1200
-BRIEF_PHRASE_MS = 1300
+MIN_WORDLESS_MS = 250
+"""A shorter sound without words is a breath or a click, and gets no segment."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,108 +36,100 @@ class Phrase:
     words: tuple[Word, ...] = ()
     language: str | None = None
     language_confidence: float | None = None
+    has_other_voice: bool = False
+    is_mismatched: bool = False
 
 
-def sentences(phrases: Sequence[Phrase], activity: Activity) -> list[Turn]:
+def sentences(
+    phrases: Sequence[Phrase], intrusions: Sequence[Span], activity: Activity
+) -> list[Turn]:
     """`phrases` are in order, do not overlap, and each fits in a segment."""
-    groups = [part for run in _runs(_with_sentence_voices(phrases)) for part in _short_enough(run)]
-    spans = activity.padded([_extent(group) for group in groups])
+    runs = [part for run in _runs(phrases, intrusions) for part in _short_enough(run)]
+    groups = _joined(runs, intrusions)
     turns = []
-    for group, span in zip(groups, spans, strict=True):
-        spoken = [phrase for phrase in group if phrase.words]
-        if not spoken:
-            continue
-        longest = max(spoken, key=lambda phrase: phrase.span.duration)
-        words = [word for phrase in spoken for word in placed(phrase.words, phrase.span)]
-        turn = Turn(
-            *span, str(longest.speaker), None, longest.language, longest.language_confidence
-        )
-        turns.append(with_words(turn, words, activity))
+    for group, span in zip(groups, activity.padded(list(map(_extent, groups))), strict=True):
+        words = [word for phrase in group for word in placed(phrase.words, phrase.span)]
+        if words or _extent(group).duration >= MIN_WORDLESS_MS:
+            main = _longest(group)
+            span = _clear_of(intrusions, span, _extent(group))
+            turn = Turn(*span, str(main.speaker), None, main.language, main.language_confidence)
+            turns.append(with_words(turn, words, activity))
     return turns
 
 
-def with_words(turn: Turn, words: Sequence[Word], activity: Activity) -> Turn:
-    """Give a turn its finished text, which the words join into exactly."""
-    if words and turn.language in CHINESE_LANGUAGES and has_han(text_of(words)):
-        span = Span(turn.start_time, turn.end_time)
-        words = _punctuated(in_chinese_style(words), activity.speech(span) or [span])
-    if words:
-        words = [replace(words[0], text=words[0].text.lstrip()), *words[1:]]
-    confidence = confidence_of(words)
-    return replace(turn, text=text_of(words), words=tuple(words), text_confidence=confidence)
+def _clear_of(intrusions: Sequence[Span], padded: Span, speech: Span) -> Span:
+    """The padding stops short of another voice."""
+    before = reaching(intrusions, Span(padded.start, speech.start))
+    after = reaching(intrusions, Span(speech.end, padded.end))
+    return Span(
+        min(before[-1].end, speech.start) if before else padded.start,
+        max(after[0].start, speech.end) if after else padded.end,
+    )
 
 
-def _punctuated(words: Sequence[Word], speech: Sequence[Span]) -> list[Word]:
-    """A comma at each clear pause, a full stop only where the voice stops, and a closing mark."""
-    pauses: dict[int, int] = {}
-    count = 0
-    for share, (left, right) in zip(distribute(words, speech), pairwise(speech), strict=False):
-        count += len(share)
-        # A particle's times often run into the pause that follows it.
-        after = count + (count < len(words) and words[count].text in _TRAILING_PARTICLES)
-        pauses[after] = max(pauses.get(after, 0), right.start - left.end)
-    marked: list[Word] = []
-    for count, word in enumerate(words, start=1):
-        is_last, has_pause = count == len(words), pauses.get(count, 0) >= COMMA_PAUSE_MS
-        if word.text[-1] == "。" or (
-            is_last and (word.text[-1] in "，、" or not ends_with_mark(word))
-        ):
-            mark = closing_mark([*marked, word])
-            is_whole = len(text_of(marked).rpartition("。")[2]) + 1 >= MIN_CHINESE_SENTENCE
-            is_closed = is_last or mark == "？" or (has_pause and is_whole)
-            word = with_mark(word, mark if is_closed else "，")
-        elif has_pause and not ends_with_mark(word):
-            word = with_mark(word, "，")
-        marked.append(word)
-    return marked
-
-
-def _with_sentence_voices(phrases: Sequence[Phrase]) -> list[Phrase]:
-    """A brief phrase says little about its voice, so at a change it goes with its sentence."""
-    settled = list(phrases)
-    for index in range(1, len(settled) - 1):
-        before, phrase, after = settled[index - 1 : index + 2]
-        if phrase.span.duration > BRIEF_PHRASE_MS or not all((before.words, phrase.words)):
-            continue
-        if ends_sentence(before.words[-1]) and _runs_on(phrase, after):
-            owner, neighbour = after, before
-        elif ends_sentence(phrase.words[-1]) and _runs_on(before, phrase):
-            owner, neighbour = before, after
-        else:
-            continue
-        if phrase.speaker == neighbour.speaker and owner.span.duration > phrase.span.duration:
-            settled[index] = replace(phrase, speaker=owner.speaker)
-    return settled
-
-
-def _runs_on(left: Phrase, right: Phrase) -> bool:
-    is_close = right.span.start - left.span.end < CLAUSE_PAUSE_MS
-    return is_close and bool(right.words) and not ends_sentence(left.words[-1])
-
-
-def _runs(phrases: Sequence[Phrase]) -> list[list[Phrase]]:
+def _runs(phrases: Sequence[Phrase], intrusions: Sequence[Span]) -> list[list[Phrase]]:
     runs: list[list[Phrase]] = []
     for phrase in phrases:
-        if not runs or _is_break(runs[-1], phrase):
+        if not (runs and _are_alike(runs[-1][-1], phrase, intrusions)) or _ends(runs[-1], phrase):
             runs.append([])
         runs[-1].append(phrase)
     return runs
 
 
-def _is_break(run: Sequence[Phrase], phrase: Phrase) -> bool:
+def _are_alike(left: Phrase, right: Phrase, intrusions: Sequence[Span]) -> bool:
+    """Whether one segment may hold both without one spoiling the other."""
+
+    def kind(phrase: Phrase) -> tuple[object, ...]:
+        return phrase.speaker, phrase.language, phrase.has_other_voice or phrase.is_mismatched
+
+    is_interrupted = reaching(intrusions, Span(left.span.end, right.span.start))
+    return kind(left) == kind(right) and (left.has_other_voice or not is_interrupted)
+
+
+def _ends(run: Sequence[Phrase], phrase: Phrase) -> bool:
+    """Whether a sentence ends between the run and the next phrase."""
     last = run[-1]
     pause = phrase.span.start - last.span.end
-    if (last.speaker, last.language) != (phrase.speaker, phrase.language) or pause >= LONG_PAUSE_MS:
+    if pause >= LONG_PAUSE_MS:
         return True
     if not last.words or not phrase.words:
-        # A sound with no words stays with speech that it may be part of, and is else left out.
         return pause >= 2 * PAD_MS
     if _extent(run).duration < MIN_SENTENCE_MS:
         return ends_sentence(last.words[-1]) and pause >= CLAUSE_PAUSE_MS
     if ends_sentence(last.words[-1]):
         is_guessed = last.words[-1].text.endswith("。")
-        return pause >= (COMMA_PAUSE_MS if is_guessed else SENTENCE_PAUSE_MS)
+        return pause >= (GUESSED_SENTENCE_PAUSE_MS if is_guessed else SENTENCE_PAUSE_MS)
     return ends_with_mark(last.words[-1]) and pause >= CLAUSE_PAUSE_MS
+
+
+def _joined(runs: Sequence[list[Phrase]], intrusions: Sequence[Span]) -> list[list[Phrase]]:
+    """Only sound sentences are joined, so that a doubtful one neither spoils nor hides."""
+    groups: list[list[Phrase]] = []
+    for run in runs:
+        if groups and _are_alike(groups[-1][-1], run[0], intrusions):
+            left, right = _extent(groups[-1]), _extent(run)
+            if (
+                min(left.duration, right.duration) < WANTED_MS
+                and right.start - left.end < JOIN_PAUSE_MS
+                and right.end - left.start + 2 * PAD_MS <= LONG_SENTENCE_MS
+                and _is_sound(groups[-1])
+                and _is_sound(run)
+            ):
+                groups[-1] = groups[-1] + run
+                continue
+        groups.append(run)
+    return groups
+
+
+def _is_sound(run: Sequence[Phrase]) -> bool:
+    confidence = confidence_of([word for phrase in run for word in phrase.words]) or 0
+    is_faulty = run[0].has_other_voice or run[0].is_mismatched
+    is_unsure = confidence < SURE_TEXT or is_language_unsure(_longest(run).language_confidence)
+    return not is_faulty and not is_unsure
+
+
+def _longest(run: Sequence[Phrase]) -> Phrase:
+    return max(run, key=lambda phrase: phrase.span.duration)
 
 
 def _short_enough(run: list[Phrase]) -> list[list[Phrase]]:

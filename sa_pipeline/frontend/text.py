@@ -1,10 +1,12 @@
 """What the script of a text says, and how Chinese is written here."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+from anyascii import anyascii
 from opencc import OpenCC
 
 from sa_pipeline.schema.speech import Word
@@ -12,7 +14,10 @@ from sa_pipeline.schema.speech import Word
 HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 KANA = "\u3040-\u30ff"
 HANGUL = "\uac00-\ud7af"
+UNSPACED = f"{HAN}{KANA}\u0e00-\u0eff\u1000-\u109f"
+"""Scripts that put no space between words."""
 CHINESE_LANGUAGES = ("zh", "yue")
+OPENERS = "“‘(（「『《¿¡$"
 CLOSERS = "\"'”’)）」』》"
 
 _FULL_WIDTH = str.maketrans(",.?!:;﹐﹔﹖﹗", "，。？！：；，；？！")
@@ -43,6 +48,11 @@ def has_han(text: str) -> bool:
 def bare(text: str) -> str:
     """Letters and digits alone, for comparing what two texts say."""
     return "".join(character for character in text.casefold() if character.isalnum())
+
+
+def sound_of(text: str) -> str:
+    """In Latin letters, which make Chinese homophones alike and any script's length comparable."""
+    return bare(anyascii("".join(c for c in text if unicodedata.category(c)[0] in "LMN")))
 
 
 def text_of(words: Sequence[Word]) -> str:

@@ -3,20 +3,24 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from sa_pipeline.audio.clips import Audio
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.frontend.activity import Span, joined
-from sa_pipeline.frontend.channels import overlap_ratio, split_channels, turns_by_channel
+from sa_pipeline.frontend.channels import (
+    audible_others,
+    overlap_ratio,
+    split_channels,
+    turns_by_channel,
+)
+from sa_pipeline.frontend.completion import completed
 from sa_pipeline.frontend.phases import part_of
 from sa_pipeline.frontend.protocols import Source, TimelineBackend
-from sa_pipeline.frontend.speakers import with_speakers
-from sa_pipeline.frontend.text import language_by_script
-from sa_pipeline.models.protocols import Segmenter, SpeakerEmbedder
+from sa_pipeline.frontend.speakers import other_voices, with_speakers
 from sa_pipeline.schema.ids import segment_ids_for
-from sa_pipeline.schema.speech import Hints, Segment, Turn
+from sa_pipeline.schema.speech import Segment, Turn
 
 CODEC_SLACK_MS = 80
 """Decoders disagree on a compressed file's length by a frame or two."""
@@ -31,26 +35,24 @@ class _Found(NamedTuple):
 
 def build_timeline(
     recording_id: str,
-    original: Audio,
-    enhanced: Audio,
-    hints: Hints,
+    source: Source,
     backend: Callable[[], TimelineBackend],
-    embedder: Callable[[], SpeakerEmbedder],
-    segmenter: Callable[[], Segmenter | None] = lambda: None,
+    listener: Callable[[], TimelineBackend | None] = lambda: None,
 ) -> list[Segment]:
     """The segments in time order. A model is loaded only if something is left for it to find."""
+    hints, duration_ms = source.hints, source.original.duration_ms
     if hints.timeline is not None:
-        _check_times(hints.timeline, original.duration_ms, hints.timeline_path)
-    elif original.duration_ms < MIN_RECORDING_MS:
+        _check_times(hints.timeline, duration_ms, hints.timeline_path)
+    elif duration_ms < MIN_RECORDING_MS:
         return []
-    source = Source(original, enhanced, hints, embedder, segmenter)
+    transcribe = partial(_transcribed, backend=backend, listener=listener)
     given_ids = {turn.speaker_id for turn in hints.timeline or () if turn.speaker_id}
     if hints.speaker_per_channel:
-        found = sorted(_on_channels(source, backend), key=lambda item: _span(item.turn))
+        found = sorted(_on_channels(source, transcribe), key=lambda item: _span(item.turn))
         if hints.timeline is None:
             given_ids = {str(item.turn.speaker_id) for item in found}
     else:
-        found = _in_the_mix(source, backend)
+        found = _in_the_mix(source, transcribe)
     speakers = _named_speakers([item.turn for item in found], given_ids)
     segment_ids = segment_ids_for(recording_id, (_span(item.turn) for item in found))
     return [
@@ -74,28 +76,55 @@ def build_timeline(
     ]
 
 
-def _transcribed(source: Source, backend: Callable[[], TimelineBackend]) -> list[_Found]:
-    if source.hints.timeline is None:
-        return [_Found(turn, False) for turn in sorted(backend().find_turns(source), key=_span)]
-    given = sorted(source.hints.timeline, key=_span)
-    turns = _completed(given, source, backend)
-    return [_Found(turn, own.text is not None) for turn, own in zip(turns, given, strict=True)]
+def _transcribed(
+    source: Source,
+    backend: Callable[[], TimelineBackend],
+    listener: Callable[[], TimelineBackend | None],
+) -> list[_Found]:
+    given = source.hints.timeline
+    first = sorted(backend().find_turns(source) if given is None else given, key=_span)
+    turns = _with_other_voices(completed(first, source, backend, listener), source)
+    return [
+        _Found(turn, given is not None and own.text is not None)
+        for turn, own in zip(turns, first, strict=True)
+    ]
 
 
-def _in_the_mix(source: Source, backend: Callable[[], TimelineBackend]) -> list[_Found]:
-    found = _transcribed(source, backend)
+def _with_other_voices(turns: list[Turn], source: Source) -> list[Turn]:
+    """Listen for a second voice in the turns whose maker did not."""
+    unheard = [index for index, turn in enumerate(turns) if turn.overlap_ratio is None]
+    if not unheard or source.segmenter() is None:
+        return turns
+    for index, spans in zip(
+        unheard, other_voices(source, [turns[i] for i in unheard]), strict=True
+    ):
+        turn = turns[index]
+        ratio = sum(map(_span(turn).shared_with, spans)) / _span(turn).duration
+        turns[index] = replace(turn, overlap_ratio=round(ratio, 4))
+    return turns
+
+
+def _in_the_mix(source: Source, transcribe: Callable[[Source], list[_Found]]) -> list[_Found]:
+    found = transcribe(source)
     turns = [item.turn for item in found]
     if not all(turn.speaker_id for turn in turns):
         count = source.hints.speakers
         turns = with_speakers(turns, source.enhanced, source.activity, source.embedder(), count)
     overlaps = _overlap_ratios(list(map(_span, turns)), [str(turn.speaker_id) for turn in turns])
     return [
-        item._replace(turn=replace(turn, overlap_ratio=max(overlap, turn.overlap_ratio or 0.0)))
+        item._replace(turn=_overlapped(turn, overlap))
         for item, turn, overlap in zip(found, turns, overlaps, strict=True)
     ]
 
 
-def _on_channels(source: Source, backend: Callable[[], TimelineBackend]) -> Iterator[_Found]:
+def _overlapped(turn: Turn, ratio: float) -> Turn:
+    ratio, purity = max(ratio, turn.overlap_ratio or 0.0), turn.speaker_purity
+    if purity is not None:
+        purity = min(purity, round(1 - ratio, 4))
+    return replace(turn, overlap_ratio=ratio, speaker_purity=purity)
+
+
+def _on_channels(source: Source, transcribe: Callable[[Source], list[_Found]]) -> Iterator[_Found]:
     channels = split_channels(source.original)
     given = source.hints.timeline
     shares = turns_by_channel(given or (), channels)
@@ -104,17 +133,16 @@ def _on_channels(source: Source, backend: Callable[[], TimelineBackend]) -> Iter
         original, enhanced = map(channel.without_bleed, (source.original, source.enhanced))
         with part_of(channel.index, len(channels)):
             own = replace(source, original=original, enhanced=enhanced, hints=hints)
-            found = _transcribed(own, backend)
+            found = transcribe(replace(own, bleed=audible_others(channel, channels)))
         names = {turn.speaker_id for turn in share if turn.speaker_id}
         # Beside given ids it is only a stand-in, which must equal none of them.
         name = f"spk_{channel.index + 1:02d}" if given is None else f"\0{channel.index}"
         name = names.pop() if len(names) == 1 else name
         for turn, is_text_given, _ in found:
             turn = replace(
-                turn,
+                _overlapped(turn, overlap_ratio(_span(turn), channel, channels)),
                 speaker_id=name if given is None else turn.speaker_id or name,
                 speaker_purity=None,
-                overlap_ratio=overlap_ratio(_span(turn), channel, channels),
             )
             yield _Found(turn, is_text_given, channel.index)
 
@@ -124,7 +152,7 @@ def _span(turn: Turn) -> Span:
 
 
 def _check_times(turns: Sequence[Turn], duration_ms: int, path: str | None) -> None:
-    for number, turn in enumerate(turns, start=1):
+    for turn in turns:
         start, end = _span(turn)
         if end <= start:
             cause = "so it does not end after it starts"
@@ -133,27 +161,9 @@ def _check_times(turns: Sequence[Turn], duration_ms: int, path: str | None) -> N
         else:
             continue
         raise RecordingError(
-            f"{path or 'the timeline'}: record {number} runs from {start} to {end} ms, {cause}"
+            f"{path or 'the timeline'}: a turn runs from {start} to {end} ms, {cause}"
             ". Give a corrected timeline, or drop it with --forget-options"
         )
-
-
-def _completed(
-    given: Sequence[Turn], source: Source, backend: Callable[[], TimelineBackend]
-) -> list[Turn]:
-    turns = [
-        replace(
-            turn,
-            language=turn.language or source.hints.language or language_by_script(turn.text or ""),
-        )
-        for turn in given
-    ]
-    lacking = [i for i, turn in enumerate(turns) if turn.text is None or turn.language is None]
-    if lacking:
-        completed = backend().complete_turns(source, [turns[index] for index in lacking])
-        for index, turn in zip(lacking, completed, strict=True):
-            turns[index] = turn
-    return turns
 
 
 def _named_speakers(turns: Sequence[Turn], given_ids: set[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Takes or rejects a corrector's changes to the draft text."""
+"""Checks every text against its audio, and takes or rejects a corrector's changes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,14 +7,18 @@ from rapidfuzz.distance import Levenshtein
 
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio
+from sa_pipeline.frontend.activity import Span, detect_activity
 from sa_pipeline.frontend.protocols import Correction, TranscriptCorrector
 from sa_pipeline.frontend.spoken import spoken_text
 from sa_pipeline.frontend.text import bare
-from sa_pipeline.schema.speech import Segment, Transcript
+from sa_pipeline.frontend.text_check import checked, is_doubtful, mismatch, speech_of
+from sa_pipeline.frontend.text_fitting import fitted
+from sa_pipeline.schema.speech import Segment, Transcript, Voiced
 
 MAX_CHANGED_SHARE = 0.5
-"""A correction that changes more of the draft is likelier a translation or an invention."""
+"""Where nothing can be checked, a larger change is likelier a translation or an invention."""
 FREE_EDITS = 2
+PLACES_NAMED = 5
 
 
 def correct_transcripts(
@@ -29,44 +33,81 @@ def correct_transcripts(
     if drafts and corrector:
         answers = corrector().correct(drafts, original, vocabulary)
         corrections = dict(zip((draft.segment_id for draft in drafts), answers, strict=True))
+    with observe.observing(observe.Observation()):  # too brief for a part of the progress bar
+        activity = detect_activity(original)
     transcripts = []
     for segment in segments:
-        judged = _judged(segment, corrections.get(segment.segment_id))
+        speech = activity.speech(Span(segment.start_time, segment.end_time))
+        judged = _judged(segment, speech, corrections.get(segment.segment_id))
         observe.count(f"transcripts_{judged.outcome}")
         transcripts.append(replace(judged, spoken_text=spoken_text(judged.text, segment.language)))
+    _report_speech_without_text(segments, transcripts)
     return transcripts
 
 
-def _judged(segment: Segment, correction: Correction | None) -> Transcript:
-    draft = Transcript(
-        recording_id=segment.recording_id,
-        segment_id=segment.segment_id,
-        text=segment.text,
-        draft_text=segment.text,
-        outcome="given" if segment.is_text_given else "kept",
-        words=segment.words,
-        text_confidence=segment.text_confidence,
+def _judged(segment: Segment, speech: Sequence[Span], correction: Correction | None) -> Transcript:
+    draft = checked(
+        Transcript(
+            recording_id=segment.recording_id,
+            segment_id=segment.segment_id,
+            text=segment.text,
+            draft_text=segment.text,
+            outcome="given" if segment.is_text_given else "kept",
+            words=segment.words,
+            text_confidence=segment.text_confidence,
+            speech=tuple(Voiced(*span) for span in speech),
+        )
     )
-    if correction is None or correction.text == segment.text:
+    if correction is None:
         return draft
     if correction.text is None:
         return replace(draft, outcome="failed", reason=correction.reason)
-    if objection := _objection(bare(segment.text), bare(correction.text)):
-        return replace(draft, outcome="rejected", rejected_text=correction.text, reason=objection)
-    return replace(
-        draft,
-        outcome="corrected",
-        text=correction.text,
-        words=correction.words,
-        text_confidence=correction.text_confidence,
-        reason=correction.reason,
+    if correction.text == segment.text:  # a second hearing agrees, which lifts the first's doubt
+        return replace(draft, text_confidence=correction.text_confidence)
+    words = correction.words
+    if not words and draft.uncovered_ms is not None:
+        words = fitted(correction.text, draft.words, speech_of(draft), segment.language)
+    corrected = checked(
+        replace(
+            draft,
+            outcome="corrected",
+            text=correction.text,
+            words=words,
+            text_confidence=correction.text_confidence,
+            reason=correction.reason,
+        )
     )
+    if objection := _objection(draft, corrected):
+        return replace(draft, outcome="rejected", rejected_text=correction.text, reason=objection)
+    return corrected
 
 
-def _objection(draft: str, correction: str) -> str | None:
-    if not correction:
+def _objection(draft: Transcript, corrected: Transcript) -> str | None:
+    before, after = bare(draft.text), bare(corrected.text)
+    if not after:
         return "the correction has no words"
-    edits = Levenshtein.distance(draft, correction)
-    if edits > max(FREE_EDITS, MAX_CHANGED_SHARE * len(draft)):
-        return f"the correction makes {edits} edits to a draft of {len(draft)} characters"
+    if corrected.uncovered_ms is not None:
+        # In place of a doubtful draft it is taken even so, and stays flagged.
+        fault = None if is_doubtful(draft) else mismatch(corrected)
+        return fault and f"in the correction, {fault}"
+    edits = Levenshtein.distance(before, after)
+    if edits > max(FREE_EDITS, MAX_CHANGED_SHARE * len(before)):
+        return f"the correction makes {edits} edits to a draft of {len(before)} characters"
     return None
+
+
+def _report_speech_without_text(
+    segments: Sequence[Segment], transcripts: Sequence[Transcript]
+) -> None:
+    lacking = [
+        (segment.start_time, transcript.uncovered_ms)
+        for segment, transcript in zip(segments, transcripts, strict=True)
+        if transcript.uncovered_ms
+    ]
+    if lacking:
+        seconds = sum(ms for _, ms in lacking) / 1000
+        observe.count("untranscribed_seconds", seconds)
+        places = ", ".join(f"{start / 1000:.1f} s" for start, _ in lacking[:PLACES_NAMED])
+        more = len(lacking) - PLACES_NAMED
+        places += f" and {more} more places" if more > 0 else ""
+        observe.warn(f"{seconds:.1f} s of speech has no words, in the segments at {places}")

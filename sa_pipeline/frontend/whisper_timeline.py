@@ -1,38 +1,42 @@
 """The `cpu` timeline: the VAD finds speech, embeddings tell voices apart, Whisper transcribes."""
 
-from collections.abc import Sequence
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
-from sa_pipeline.config.profile import TimelineSettings
-from sa_pipeline.frontend.activity import PAD_MS, Activity, Span
-from sa_pipeline.frontend.overlap import with_overlap
+from sa_pipeline.config.profile import RecognizerSettings, TimelineSettings
+from sa_pipeline.frontend.activity import PAD_MS, Activity, Span, joined
+from sa_pipeline.frontend.cutting import other_voice_ms, sorted_out
 from sa_pipeline.frontend.protocols import Source
-from sa_pipeline.frontend.recognition import MAX_UTTERANCE_MS, Recognizer, Utterance
-from sa_pipeline.frontend.sentences import Phrase, sentences, with_words
+from sa_pipeline.frontend.punctuation import with_words
+from sa_pipeline.frontend.recognition import Recognizer
+from sa_pipeline.frontend.sentences import Phrase, sentences
 from sa_pipeline.frontend.speakers import diarize
 from sa_pipeline.frontend.text import ends_sentence, ends_with_mark
+from sa_pipeline.frontend.utterances import MAX_UTTERANCE_MS, Utterance
+from sa_pipeline.frontend.whisper_choice import Whispers, loaded
 from sa_pipeline.frontend.words import distribute
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.models.whisper import Whisper, shared_whisper
 from sa_pipeline.schema.speech import Turn, Word
 
 FULL_UTTERANCE_MS = 8000
 """Past this, any pause ends an utterance: small ones fill a window better."""
+ALIGNMENT_BATCH_SIZE = 4
 SNAP_MS = 700
 """How far a change of voice without a pause moves to reach the end of a sentence."""
 
 
 @dataclass(frozen=True)
 class WhisperTimeline:
-    whisper: Whisper
+    whispers: Whispers
     batch_size: int
 
     def find_turns(self, source: Source) -> list[Turn]:
         activity = source.activity
         if not activity.speech():
             return []
-        voices = diarize(source.enhanced, activity, source.embedder(), source.hints.speakers)
+        voices = diarize(source)
         groups = _utterances(
             [
                 Phrase(part, speaker)
@@ -42,21 +46,33 @@ class WhisperTimeline:
         )
         spans = activity.padded([Span(group[0].span.start, group[-1].span.end) for group in groups])
         heard = self._recognizer(source).transcribe(
-            [Utterance(span, source.hints.language) for span in spans]
+            [
+                Utterance(span, source.hints.language, speaker=str(_main_speaker(group)))
+                for span, group in zip(spans, groups, strict=True)
+            ]
         )
         phrases = [
             phrase
             for group, utterance in zip(groups, heard, strict=True)
+            if utterance.is_decoded
             for phrase in _worded(group, utterance, activity)
         ]
-        turns = with_overlap(sentences(phrases, activity), activity)
-        return [replace(turn, speaker_purity=voices.purity(turn)) for turn in turns]
+        intrusions = joined(sorted([*voices.intrusions, *source.bleed]), 1)
+        turns = [
+            replace(
+                turn,
+                speaker_purity=voices.purity(turn),
+                overlap_ratio=_share_of(intrusions, Span(turn.start_time, turn.end_time)),
+            )
+            for turn in sentences(sorted_out(phrases, intrusions, activity), intrusions, activity)
+        ]
+        return turns + list(_second_turns(voices.second_voices, turns))
 
     def complete_turns(self, source: Source, turns: Sequence[Turn]) -> list[Turn]:
         activity = source.activity
         parts = [_audible_parts(turn, activity) for turn in turns]
         utterances = [
-            Utterance(span, turn.language, needs_words=turn.text is None)
+            Utterance(span, turn.language, speaker=turn.speaker_id)
             for turn, spans in zip(turns, parts, strict=True)
             for span in spans
         ]
@@ -74,7 +90,26 @@ class WhisperTimeline:
         return completed
 
     def _recognizer(self, source: Source) -> Recognizer:
-        return Recognizer(self.whisper, source.original, source.activity, self.batch_size)
+        vocabulary = source.hints.vocabulary or ()
+        audio, activity = source.original, source.activity
+        return Recognizer(self.whispers, audio, activity, self.batch_size, vocabulary)
+
+
+def _main_speaker(group: Sequence[Phrase]) -> int:
+    return max(group, key=lambda phrase: phrase.span.duration).speaker
+
+
+def _share_of(intrusions: Sequence[Span], span: Span) -> float:
+    return round(other_voice_ms(span, intrusions) / span.duration, 4)
+
+
+def _second_turns(voices: Sequence[tuple[Span, int]], turns: Sequence[Turn]) -> Iterator[Turn]:
+    """Whisper writes one voice at a time, so whoever talks over a turn gets no words."""
+    for span, speaker in voices:
+        under = bisect(turns, (span.start + span.end) // 2, key=lambda turn: turn.start_time) - 1
+        if under >= 0 and turns[under].end_time > span.start:
+            language, confidence = turns[under].language, turns[under].language_confidence
+            yield Turn(*span, str(speaker), "", language, confidence, (), None, 0.0, 1.0)
 
 
 def _audible_parts(turn: Turn, activity: Activity) -> list[Span]:
@@ -132,4 +167,8 @@ def _between_words(time: int, within: Span, words: Sequence[Word], activity: Act
 
 
 def load(settings: TimelineSettings, runtime: Runtime) -> WhisperTimeline:
-    return WhisperTimeline(shared_whisper(settings.model, runtime), settings.batch_size)
+    return WhisperTimeline(loaded(settings, runtime), settings.batch_size)
+
+
+def load_for_alignment(settings: RecognizerSettings, runtime: Runtime) -> WhisperTimeline:
+    return WhisperTimeline(loaded(settings, runtime), ALIGNMENT_BATCH_SIZE)

@@ -8,8 +8,21 @@ import numpy as np
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, to_frames
 from sa_pipeline.frontend.activity import Span
+from sa_pipeline.models.whisper import WINDOW_MS
 
 Window = TypeVar("Window")
+
+
+def packed(spans: Sequence[Span]) -> Iterator[range]:
+    """The indexes of the spans, a window at a time."""
+    first = filled = 0
+    for index, span in enumerate(spans):
+        if filled and filled + span.duration > WINDOW_MS:
+            yield range(first, index)
+            first, filled = index, 0
+        filled += span.duration
+    if spans:
+        yield range(first, len(spans))
 
 
 def slots_of(spans: Sequence[Span]) -> list[Span]:

@@ -6,12 +6,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.text import HAN, KANA, bare, ends_with_mark, has_han
+from sa_pipeline.frontend.text import OPENERS, UNSPACED, bare, ends_with_mark, has_han
 from sa_pipeline.models.whisper import Token
 from sa_pipeline.schema.speech import Word
 
-_UNSPACED = re.compile(f"[{HAN}{KANA}\u0e00-\u0eff\u1000-\u109f]")
-_OPENERS = "“‘(（「『《¿¡$"
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 EARLY_END_MS = 200
 """Whisper ends a word up to this long before the VAD hears the pause."""
@@ -47,10 +46,10 @@ def _starts_word(group: Sequence[Token], token: Token) -> bool:
     before = "".join(earlier.text for earlier in group)
     if not bare(before):
         return False
-    if token.text[0] in _OPENERS:
+    if token.text[0] in OPENERS:
         return True
     if token.text[0].isspace():
-        return bool(bare(token.text)) or token.text.strip() in f'"{_OPENERS}'
+        return bool(bare(token.text)) or token.text.strip() in f'"{OPENERS}'
     if not bare(token.text):
         return False
     return bool(_UNSPACED.search(before + token.text)) or before[-1] in "，。？！、"

@@ -25,6 +25,8 @@ WINDOW_MS = 30_000
 STATE_MS = 20
 """The audio that one row of the encoder's output stands for."""
 MAX_TOKENS = 440
+"""Of the prompt and the text together."""
+MAX_PROMPT_TOKENS = 220
 MAX_TOKENS_PER_SECOND = 14
 SPARE_TOKENS = 24
 QUIET_PEAK = 0.3
@@ -110,42 +112,52 @@ class Whisper:
     def decode(
         self,
         states: Sequence[States],
-        languages: Sequence[str],
+        language: str,
         durations_ms: Sequence[int],
+        prompt: str = "",
         beam_size: int = 1,
     ) -> list[Decoding]:
-        """With timestamps and no prompt: any other way, Whisper skips sentences."""
-        if not states:
-            return []
-        tokenizers = [self._tokenizer(language) for language in languages]
+        """Always with timestamps: without them, Whisper skips sentences."""
+        tokenizer = self._tokenizer(language)
+        earlier = tokenizer.encode(prompt)[-MAX_PROMPT_TOKENS:]
+        opening = [*([tokenizer.sot_prev, *earlier] if earlier else []), *tokenizer.sot_sequence]
         limits = [
-            min(MAX_TOKENS, SPARE_TOKENS + duration * MAX_TOKENS_PER_SECOND // 1000)
+            min(MAX_TOKENS - len(earlier), SPARE_TOKENS + duration * MAX_TOKENS_PER_SECOND // 1000)
             for duration in durations_ms
         ]
+        longest = max(limits)
         results = self._engine.generate(
             get_ctranslate2_storage(np.stack(states)),
-            [tokenizer.sot_sequence for tokenizer in tokenizers],
+            [opening] * len(states),
             beam_size=beam_size,
-            max_length=2 * max(limits),  # CTranslate2 keeps half of it for a prompt.
-            suppress_tokens=get_suppressed_tokens(tokenizers[0], [-1]),
+            # CTranslate2 writes up to half of this, less if the prompt takes more than the rest.
+            max_length=longest + max(longest, len(opening)),
+            suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),
             return_no_speech_prob=True,
         )
         return [
             Decoding(
-                self._aligned(result.sequences_ids[0], limit, tokenizer, window, duration),
+                self._aligned(result.sequences_ids[0], limit, tokenizer, window, duration, opening),
                 result.no_speech_prob,
             )
-            for result, limit, tokenizer, window, duration in zip(
-                results, limits, tokenizers, states, durations_ms, strict=True
+            for result, limit, window, duration in zip(
+                results, limits, states, durations_ms, strict=True
             )
         ]
 
     def _tokenizer(self, language: str) -> Tokenizer:
         multilingual = self._engine.is_multilingual
-        return Tokenizer(self._model.hf_tokenizer, multilingual, "transcribe", language)
+        code = "zh" if language == "yue" else language  # only large-v3 has a token for Cantonese
+        return Tokenizer(self._model.hf_tokenizer, multilingual, "transcribe", code)
 
     def _aligned(
-        self, ids: list[int], limit: int, tokenizer: Tokenizer, states: States, duration_ms: int
+        self,
+        ids: list[int],
+        limit: int,
+        tokenizer: Tokenizer,
+        states: States,
+        duration_ms: int,
+        opening: list[int],
     ) -> list[Token]:
         text_ids: list[int] = []
         phrase_ends = set()
@@ -160,7 +172,7 @@ class Whisper:
             return []
         [alignment] = self._engine.align(
             get_ctranslate2_storage(states[np.newaxis]),
-            tokenizer.sot_sequence,
+            opening,
             [text_ids],
             max(duration_ms, 10 * STATE_MS) * 2 // STATE_MS,
         )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from sa_pipeline.config.loading import suggestion
-from sa_pipeline.config.profile import Profile, ServedSettings, StageSettings
+from sa_pipeline.config.profile import Profile, RecognizerSettings, ServedSettings, StageSettings
 from sa_pipeline.config.prompts import prompt_files
 from sa_pipeline.errors import ModelError, UsageError
 from sa_pipeline.models import hub
@@ -34,8 +34,10 @@ def _served_with_vad(settings: StageSettings) -> Revisions:
     return _served_model(settings) | _packaged("silero-vad")
 
 
-def _whisper_with_vad(settings: StageSettings) -> Revisions:
-    return _hub_model(settings) | _packaged("silero-vad")
+def _whispers_with_vad(settings: StageSettings) -> Revisions:
+    assert isinstance(settings, RecognizerSettings)
+    models = filter(None, (settings.model, settings.mandarin_model, settings.language_model))
+    return {model: hub.revision_of(model) for model in models} | _packaged("silero-vad")
 
 
 def _packaged(package: str) -> Revisions:
@@ -72,6 +74,12 @@ def _with_own_revisions(module: str) -> Backend:
     return Backend(f"{module}:load", _revisions_in(module), "optional")
 
 
+def _whisper(factory: str) -> Backend:
+    return Backend(factory, _whispers_with_vad, "required", WHISPER)
+
+
+WHISPER = "openai/whisper-small"
+MANDARIN_WHISPER = "openai/whisper-large-v3-turbo"
 _WITH_OPTIONS = ("fullsubnet", "demucs", "emotion2vec", "transformers", "onnx")
 WORDING_FILES = ("wording/zh.yaml", "wording/en.yaml")
 SERVED = "openai"
@@ -87,12 +95,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
         "none": _NONE,
     },
     "timeline": {
-        "whisper": Backend(
-            "sa_pipeline.frontend.whisper_timeline:load",
-            _whisper_with_vad,
-            "required",
-            "openai/whisper-small",
-        ),
+        "whisper": _whisper("sa_pipeline.frontend.whisper_timeline:load"),
         SERVED: Backend(
             "sa_pipeline.frontend.moss_timeline:load",
             _served_with_vad,
@@ -117,10 +120,12 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "required",
         ),
     },
+    "alignment": {
+        "whisper": _whisper("sa_pipeline.frontend.whisper_timeline:load_for_alignment"),
+        "none": _NONE,
+    },
     "transcript": {
-        "whisper": Backend(
-            "sa_pipeline.frontend.redecode:load", _hub_model, "required", "openai/whisper-small"
-        ),
+        "whisper": _whisper("sa_pipeline.frontend.redecode:load"),
         "none": _NONE,
         SERVED: Backend(
             "sa_pipeline.frontend.served_corrector:load",
@@ -222,14 +227,29 @@ def settings_of(profile: Profile, stage: str) -> StageSettings:
             f"{stage}.model is set, but the backend {settings.backend!r} takes no model: "
             f"set {stage}.backend too ({', '.join(BACKENDS[stage])})"
         )
+    if isinstance(settings, RecognizerSettings):
+        settings = _with_whispers(profile, stage, settings)
     if settings.model or backend.model != "required":
         return settings
-    model = backend.default_model
-    if stage == "transcript" and settings.backend == profile.timeline.backend == "whisper":
-        model = settings_of(profile, "timeline").model
-    if model is None:
+    if backend.default_model is None:
         raise UsageError(f"the backend {settings.backend!r} needs {stage}.model")
-    return settings.model_copy(update={"model": model})
+    return settings.model_copy(update={"model": backend.default_model})
+
+
+def _with_whispers(profile: Profile, stage: str, settings: RecognizerSettings) -> StageSettings:
+    """A model that the user names hears every language that has not been given its own."""
+    named = settings.model_dump(include={"mandarin_model", "language_model"}, exclude_none=True)
+    if settings.backend != "whisper":
+        if named:
+            raise UsageError(f"{stage}.{min(named)} is set, but only the backend 'whisper' has one")
+        return settings
+    if settings.model:
+        return settings
+    defaults = {} if stage == "alignment" else {"mandarin_model": MANDARIN_WHISPER}
+    if stage != "timeline" and profile.timeline.backend == "whisper":
+        shared = {"model", "language_model", *defaults}
+        defaults = settings_of(profile, "timeline").model_dump(include=shared)
+    return settings.model_copy(update=defaults | named)
 
 
 def import_factory(name: str) -> Any:

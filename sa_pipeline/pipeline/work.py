@@ -22,6 +22,7 @@ from sa_pipeline.frontend.channels import check_channel_count
 from sa_pipeline.frontend.clips import cut_clips, on_channel
 from sa_pipeline.frontend.enhancement import enhance
 from sa_pipeline.frontend.phases import part_of
+from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.timeline import build_timeline
 from sa_pipeline.frontend.transcripts import correct_transcripts
 from sa_pipeline.pipeline.adapters import Adapters
@@ -98,12 +99,15 @@ class Work:
     def timelines(self) -> list[Segment]:
         return build_timeline(
             self._id,
-            self._original,
-            self._enhanced,
-            self.registration.hints,
+            Source(
+                self._original,
+                self._enhanced,
+                self.registration.hints,
+                partial(self.adapters.get, "embedding"),
+                partial(self.adapters.get, "segmentation"),
+            ),
             partial(self.adapters.get, "timeline"),
-            partial(self.adapters.get, "embedding"),
-            partial(self.adapters.get, "segmentation"),
+            partial(self.adapters.get, "alignment"),
         )
 
     def segment_clips(self) -> list[SegmentClip]:

@@ -23,7 +23,7 @@ Classes = dict[str, str | tuple[str, ...] | None]
 MEASURES = (
     *("pitch_hz", "pitch_std_hz", "pitch_range_semitones", "syllables_per_second", "pause_ratio"),
     *("energy_db", "loudness_lufs", "snr_db", "clipping_ratio", "bandwidth_hz"),
-    *("overlap_ratio", "speaker_purity", "text_confidence"),
+    *("overlap_ratio", "speaker_purity", "text_confidence", "uncovered_ms", "unsupported_share"),
 )
 
 _CLASS_TYPES = {name: tuple[str, ...] if FIELDS[name].is_list else str for name in OBSERVED_FIELDS}

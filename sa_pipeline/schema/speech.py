@@ -38,6 +38,12 @@ class Word:
     probability: float | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Voiced:
+    start_time: int
+    end_time: int
+
+
 Words = Annotated[tuple[Word, ...], Column("The words with their times; empty if not aligned.")]
 TextConfidence = Annotated[float | None, share("The recogniser's mean probability for the words.")]
 
@@ -66,7 +72,6 @@ class Hints:
     label_language: LabelLanguage | None = None
     speakers: int | None = None
     timeline: tuple[Turn, ...] | None = None
-    """In the order of the file that it came from, so that an error can name the record."""
     timeline_path: str | None = None
     speaker_per_channel: bool | None = None
     vocabulary: tuple[str, ...] | None = None
@@ -131,8 +136,8 @@ class Segment:
     language_confidence: Annotated[float | None, share("Null if the language was given.")] = None
     words: Words = ()
     text_confidence: TextConfidence = None
-    speaker_purity: Annotated[float | None, share("The share that sounds like its speaker.")] = None
-    overlap_ratio: Annotated[float, share("The share that another speaker talks over.")] = 0.0
+    speaker_purity: Annotated[float | None, share("The share of speech in its voice alone.")] = None
+    overlap_ratio: Annotated[float, share("The share in which another voice is heard.")] = 0.0
     is_text_given: Annotated[bool, Column("The user's timeline gave the text.")] = False
     channel: OwnChannel = None
 
@@ -185,3 +190,10 @@ class Transcript:
     rejected_text: Annotated[str | None, Column("A correction that was not taken.")] = None
     reason: Annotated[str | None, Column("Why it was corrected, rejected or failed.")] = None
     spoken_text: SpokenText = None
+    speech: Annotated[tuple[Voiced, ...], Column("Where the VAD hears speech.")] = ()
+    uncovered_ms: Annotated[
+        int | None, Column("Speech that no word covers; null if not checked.", minimum=0)
+    ] = None
+    unsupported_share: Annotated[
+        float | None, share("Of the text, what no speech supports; null if not checked.")
+    ] = None

@@ -1,5 +1,5 @@
 from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.sentences import _punctuated
+from sa_pipeline.frontend.punctuation import _punctuated
 from sa_pipeline.schema.speech import Word
 
 

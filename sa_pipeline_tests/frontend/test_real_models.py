@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import ctranslate2
@@ -16,7 +17,9 @@ from sa_pipeline.config.profile import StageSettings, TimelineSettings
 from sa_pipeline.errors import ModelError
 from sa_pipeline.frontend import redecode, whisper_timeline
 from sa_pipeline.frontend.activity import Span, detect_activity
+from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.text import bare, has_han, text_of
+from sa_pipeline.frontend.text_check import is_doubtful
 from sa_pipeline.frontend.timeline import build_timeline
 from sa_pipeline.frontend.transcripts import correct_transcripts
 from sa_pipeline.models import voice_encoder, whisper
@@ -34,14 +37,10 @@ REFERENCE = json.loads(SAMPLE.with_suffix(".json").read_text(encoding="utf-8"))
 
 
 def timeline(audio, **hints):
-    return build_timeline(
-        RECORDING_ID,
-        audio,
-        audio,
-        Hints(**hints),
-        lambda: whisper_timeline.load(SETTINGS, RUNTIME),
-        lambda: voice_encoder.load(StageSettings(backend="ge2e"), RUNTIME),
-    )
+    embedder = partial(voice_encoder.load, StageSettings(backend="ge2e"), RUNTIME)
+    backend = partial(whisper_timeline.load, SETTINGS, RUNTIME)
+    source = Source(audio, audio, Hints(**hints), embedder)
+    return build_timeline(RECORDING_ID, source, backend, backend)
 
 
 def error_rate(expected, found):
@@ -86,12 +85,29 @@ def test_a_doubtful_draft_is_corrected(sample, segments, monkeypatch):
     spoiled = replace(longest, text="Zz" + longest.text[2:], text_confidence=0.3)
     drafts = [spoiled if segment is longest else segment for segment in segments]
     corrector = redecode.load(SETTINGS, RUNTIME)
-    transcript = correct_transcripts(drafts, sample, sample, lambda: corrector)[
-        drafts.index(spoiled)
-    ]
+    transcript = correct_transcripts(drafts, sample, (), lambda: corrector)[drafts.index(spoiled)]
     assert transcript.outcome == "corrected"
     assert error_rate(longest.text, transcript.text) < 0.1
-    assert corrector.whisper is whisper_timeline.load(SETTINGS, RUNTIME).whisper
+
+
+def test_subtitles_are_timed_and_only_those_that_were_said_pass(sample):
+    said = [turn["text"] for turn in REFERENCE]
+    texts = [
+        said[0],
+        f"这一行只是翻译，没有人说过。\n{said[1]}",
+        "The quarterly figures for imported timber remain classified.",
+        " ".join(said[3].split()[:2]),
+        f"{said[4]} And then a whole sentence follows that nobody has spoken.",
+    ]
+    turns = [
+        Turn(turn["start_time"], turn["end_time"], turn["speaker_id"], text)
+        for turn, text in zip(REFERENCE, texts, strict=False)
+    ]
+    segments = timeline(sample, timeline=tuple(turns))
+    transcripts = correct_transcripts(segments, sample, (), None)
+    assert [is_doubtful(each) for each in transcripts] == [False, False, True, True, True]
+    assert (segments[1].text, segments[1].language) == (said[1], "en")
+    assert all(text_of(each.words) == each.text for each in transcripts)
 
 
 def test_silence_noise_chords_and_a_blip_give_no_text(tmp_path, sample):
@@ -117,7 +133,7 @@ def test_whisper_hears_the_same_however_its_threads_are_shared_out(sample):
         states = model.encode(sample.read(0, 3000))
         heard[workers] = (
             states.tobytes(),
-            model.decode([states] * workers, ["en"] * workers, [3000] * workers)[-1],
+            model.decode([states] * workers, "en", [3000] * workers)[-1],
         )
     assert heard[1] == heard[2] and heard[1][1].tokens
 

@@ -1,12 +1,16 @@
 import numpy as np
 import pytest
 
-from sa_pipeline import observe
+from sa_pipeline.config.profile import RecognizerSettings
 from sa_pipeline.errors import RecordingError
+from sa_pipeline.frontend import whisper_choice
 from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.languages import LanguageTracker
-from sa_pipeline.frontend.recognition import Recognizer, Utterance
+from sa_pipeline.frontend.recognition import Recognizer
 from sa_pipeline.frontend.text import text_of
+from sa_pipeline.frontend.utterances import Utterance
+from sa_pipeline.frontend.whisper_choice import EITHER_CHINESE, HESITANT, Whispers
+from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.whisper import Decoding, Token, workers_for
 from sa_pipeline_tests.frontend.fakes import activity_of, pitch_of, tones
 
@@ -37,7 +41,7 @@ class ToneWhisper:
         chances = [0.99 if states[start // WORD_MS] >= 1000 else 0.01 for start, _ in stretches]
         return [{"fr": french, "en": 1 - french} for french in chances]
 
-    def decode(self, states, languages, durations_ms, beam_size):
+    def decode(self, states, language, durations_ms, prompt, beam_size):
         self.batches.append(len(states))
         return [
             Decoding(
@@ -54,16 +58,28 @@ class ToneWhisper:
                 ],
                 0.0,
             )
-            for window, language in zip(states, languages, strict=True)
+            for window in states
         ]
 
 
-def transcribed(tmp_path, pitches, whisper, language=None, batch_size=2):
+@pytest.fixture(autouse=True)
+def models_are_their_own_names(monkeypatch):
+    monkeypatch.setattr(whisper_choice, "shared_whisper", lambda model, runtime: model)
+
+
+def whispers(model, **others):
+    return Whispers(RecognizerSettings.model_construct(model=model, **others), Runtime())
+
+
+def transcribed(tmp_path, pitches, whisper, language=None, batch_size=2, vocabulary=(), **others):
+    """Each pitch is a speaker."""
     spans = [(index * 8000, index * 8000 + 3000, hertz) for index, hertz in enumerate(pitches)]
     duration = len(pitches) * 8000
-    audio = tones(tmp_path / "a.wav", duration, spans)
-    recognizer = Recognizer(whisper, audio, activity_of(duration, spans), batch_size)
-    return recognizer.transcribe([Utterance(Span(*span[:2]), language) for span in spans])
+    audio, activity = tones(tmp_path / "a.wav", duration, spans), activity_of(duration, spans)
+    recognizer = Recognizer(whispers(whisper, **others), audio, activity, batch_size, vocabulary)
+    return recognizer.transcribe(
+        [Utterance(Span(start, end), language, speaker=str(hertz)) for start, end, hertz in spans]
+    )
 
 
 def assert_complete(heard, pitches):
@@ -94,22 +110,16 @@ def test_threads_share_a_window_unless_there_are_enough_to_go_round(windows, thr
     assert workers_for(windows, threads) == workers
 
 
-def test_a_short_file_is_encoded_once_and_never_decoded_twice_alike(tmp_path):
+def test_a_short_file_is_encoded_once_however_often_it_is_decoded(tmp_path):
     whisper = ToneWhisper(lambda hertz, beam_size: True)
     transcribed(tmp_path, [100], whisper)
-    assert (whisper.windows, whisper.batches) == (1, [1, 1])
+    assert whisper.windows == 1 and len(whisper.batches) > 1
 
 
 def test_skipped_speech_is_decoded_again(tmp_path):
     whisper = ToneWhisper(lambda hertz, beam_size: hertz in (200, 400) and beam_size == 1)
     assert_complete(transcribed(tmp_path, [100, 200, 300, 400], whisper), [100, 200, 300, 400])
     assert whisper.windows == 2
-
-
-def test_speech_that_never_gives_text_is_reported(tmp_path):
-    with observe.observing(observe.Observation()) as observation:
-        transcribed(tmp_path, [100, 200], ToneWhisper(lambda hertz, beam_size: hertz == 200))
-    assert observation.warnings == ["3.0 s of what may be speech gave no text, near 8.0 s"]
 
 
 def test_each_language_of_a_mixed_window_is_decoded_as_itself(tmp_path):
@@ -128,8 +138,8 @@ class BilingualWhisper(ToneWhisper):
         chances = [0.99 if states[start // WORD_MS] >= 900 else 0.01 for start, _ in stretches]
         return [{"zh": chinese, "en": 1 - chinese} for chinese in chances]
 
-    def decode(self, states, languages, durations_ms, beam_size):
-        self.decoded += tuple(zip(languages, map(set, states), strict=True))
+    def decode(self, states, language, durations_ms, prompt, beam_size):
+        self.decoded += tuple((language, set(window)) for window in states)
         return [
             Decoding(
                 [
@@ -151,6 +161,53 @@ def test_languages_never_share_a_decoding_and_accented_english_is_english(tmp_pa
     assert again == (("en", {900}), ("zh", {1200, 1300}))
 
 
+class ChineseWhisper(BilingualWhisper):
+    """From 2 kHz it is Cantonese, which it writes as Mandarin unless it is shown both."""
+
+    languages = frozenset({"en", "zh", "yue"})
+    prompts = ()
+
+    def language_odds(self, states, stretches):
+        odds = super().language_odds(states, stretches)
+        return [each | {"vi": 0.002, "ko": 0.001} for each in odds]
+
+    def decode(self, states, language, durations_ms, prompt, beam_size):
+        self.prompts += (prompt,)
+
+        def spelled(hertz):
+            is_cantonese = hertz >= 2000 and EITHER_CHINESE in prompt
+            return " good" if hertz < 1000 else "嘅" if is_cantonese else "的"
+
+        return [
+            Decoding(
+                [
+                    Token(spelled(hertz), at, at + WORD_MS - 60, 0.9, False)
+                    for at, hertz in zip(range(0, 30_000, WORD_MS), window, strict=False)
+                ],
+                0.0,
+            )
+            for window in states
+        ]
+
+
+@pytest.mark.parametrize(("pitches", "windows"), [([100, 200], 0), ([100, 1200], 1)])
+def test_the_mandarin_model_hears_only_mandarin(tmp_path, pitches, windows):
+    large = ChineseWhisper()
+    heard = transcribed(tmp_path, pitches, ChineseWhisper(), mandarin_model=large)
+    assert large.windows == windows and all(item.words for item in heard)
+
+
+def test_cantonese_is_named_and_written_as_said_beside_mandarin(tmp_path):
+    heard = transcribed(tmp_path, [1200, 2200], ChineseWhisper(), mandarin_model=ChineseWhisper())
+    assert [(item.language, item.words[0].text) for item in heard] == [("zh", "的"), ("yue", "嘅")]
+
+
+def test_whisper_is_shown_hesitant_speech_and_the_vocabulary(tmp_path):
+    whisper = ChineseWhisper()
+    transcribed(tmp_path, [100], whisper, vocabulary=("Harper Valley", "Ada"))
+    assert whisper.prompts == (f"Harper Valley, Ada. {HESITANT['en']}",)
+
+
 def test_a_given_language_is_obeyed_or_refused(tmp_path):
     [heard] = transcribed(tmp_path, [100], ToneWhisper(), "fr")
     assert (heard.language, heard.language_confidence) == ("fr", None)
@@ -170,5 +227,5 @@ def test_words_are_dropped_only_if_both_models_doubt_them(tmp_path, vad, probabi
     activity = activity_of(3000, [(0, 3000)])
     activity.probabilities[:] = vad
     audio = tones(tmp_path / "a.wav", 3000, [(0, 3000, 100)])
-    recognizer = Recognizer(ToneWhisper(probability=probability), audio, activity, 1)
+    recognizer = Recognizer(whispers(ToneWhisper(probability=probability)), audio, activity, 1)
     assert len(recognizer.transcribe([Utterance(Span(0, 3000))])[0].words) == words

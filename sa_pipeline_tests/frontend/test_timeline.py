@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.frontend.clips import cut_clips
+from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.timeline import build_timeline
 from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline_tests.frontend.fakes import RECORDING_ID, PitchEmbedder, never_loaded, tones
@@ -17,7 +18,7 @@ UNREAD = Audio("never-read.flac", 16_000, 60 * 16_000)
 
 def timeline(turns, audio=UNREAD, backend=never_loaded, embedder=never_loaded, **hints):
     hints = Hints(timeline=tuple(turns), timeline_path="turns.json", **hints)
-    return build_timeline(RECORDING_ID, audio, audio, hints, backend, embedder)
+    return build_timeline(RECORDING_ID, Source(audio, audio, hints, embedder), backend)
 
 
 given_turns = st.builds(
@@ -45,8 +46,8 @@ def test_a_whole_timeline_is_kept_as_given_and_loads_no_model(turns):
 
 
 @pytest.mark.parametrize("span", [(-1, 500), (59_000, 60_200), (60_000, 60_020), (900, 900)])
-def test_a_time_outside_the_audio_names_its_record(span):
-    with pytest.raises(RecordingError, match=r"turns\.json: record 2 runs"):
+def test_a_time_outside_the_audio_is_named(span):
+    with pytest.raises(RecordingError, match=rf"turns\.json: a turn runs from {span[0]} to"):
         timeline([Turn(30_000, 31_000, "a", "好"), Turn(*span, "a", "好")])
 
 

@@ -48,7 +48,9 @@ def timeline(server, audio, embedder, heard, tmp_path):
         settings = TimelineSettings(backend="openai", model=MOSS, base_url=server.url, **options)
         backend = moss_timeline.load(settings, Runtime(answers_dir=tmp_path / "answers"))
         return build_timeline(
-            fakes.RECORDING_ID, audio, audio, hints or Hints(), lambda: backend, lambda: embedder
+            fakes.RECORDING_ID,
+            Source(audio, audio, hints or Hints(), lambda: embedder),
+            lambda: backend,
         )
 
     return build
