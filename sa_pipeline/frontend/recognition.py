@@ -48,7 +48,6 @@ class Recognizer:
 
         unknown = [index for index, item in enumerate(heard) if item.language is None]
         _put(heard, unknown, self._passes.run(_taken(heard, unknown), on_decoded=report))
-        self._find_cantonese(heard)
         pending = [index for index, item in enumerate(heard) if not item.is_decoded]
         _put(heard, pending, self._passes.run(_taken(heard, pending), on_decoded=report))
         self._restore_english(heard)
