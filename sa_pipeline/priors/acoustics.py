@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from sa_pipeline.audio.clips import Audio, Clip, Samples
+from sa_pipeline.frontend.activity import MAX_VAD_GAIN, SPEECH_STARTS, VAD_PEAK
+from sa_pipeline.models import vad
 from sa_pipeline.priors.frames import (
     FRAME_MS,
     FREQUENCIES,
@@ -29,6 +32,11 @@ GAP_MS = 1000
 GAP_GUARD_MS = 100
 """Word edges and the room's tail reach this far into a gap."""
 MIN_GAP_MS = 130
+LULL_REACH_MS = 1500
+_VAD_LEAD_MS = 500
+_LULL_FRAMES = 10
+_LULL_BIAS_DB = 5.0
+"""How far the quietest stretch of an everyday noise lies below its mean."""
 _BAND_STARTS = np.searchsorted(
     FREQUENCIES, [LOWEST_HZ, 180, *range(300, 1000, 150), *np.geomspace(1100, 6400, 10)]
 )
@@ -46,7 +54,7 @@ _BANDWIDTH_STEP_HZ = 50
 
 
 class Gaps:
-    """The stretches of a recording that no segment covers."""
+    """The stretches of a recording that no segment covers, and in which nobody speaks."""
 
     def __init__(self, audio: Audio, spans_ms: Iterable[tuple[int, int]]) -> None:
         spans = sorted(spans_ms)
@@ -65,7 +73,16 @@ class Gaps:
         if self._covered_until[following] <= clip.end_time:
             spans.append((clip.end_time, min(closed, clip.end_time + GAP_MS)))
         gaps = [Clip(self._audio, start + GAP_GUARD_MS, end - GAP_GUARD_MS) for start, end in spans]
-        return [gap for gap in gaps if gap.duration_ms >= MIN_GAP_MS]
+        return [gap for gap in gaps if gap.duration_ms >= MIN_GAP_MS and not _is_speech(gap)]
+
+
+def _is_speech(gap: Clip) -> bool:
+    """A gap's level is its median, which a word or two at its edge does not move."""
+    heard = Clip(gap.audio, max(0, gap.start_time - _VAD_LEAD_MS), gap.end_time).samples()
+    gain = np.clip(VAD_PEAK / max(np.abs(heard).max(initial=0), 1e-9), 1, MAX_VAD_GAIN)
+    frames = heard[len(heard) % vad.FRAME_SAMPLES :].reshape(-1, vad.FRAME_SAMPLES)
+    chances = vad.SileroVad().probabilities(frames * np.float32(gain))
+    return bool(np.mean(chances[-(gap.duration_ms // vad.FRAME_MS) :] >= SPEECH_STARTS) > 0.5)
 
 
 def measure_acoustics(clip: Clip, gaps: list[Clip]) -> Acoustics:
@@ -77,7 +94,7 @@ def measure_acoustics(clip: Clip, gaps: list[Clip]) -> Acoustics:
     if clip.duration_ms < SHORT_CLIP_MS:
         margin = (SHORT_CLIP_MS - clip.duration_ms) // 2
         bands = _band_powers(Clip(clip.audio, clip.start_time - margin, clip.end_time + margin))
-    noise_db = _noise_level(bands, gaps)
+    noise_db = _noise_level(clip, bands, gaps)
     return Acoustics(
         snr_db=None if noise_db is None else rounded(_snr(power, noise_db)),
         noise_db=rounded(noise_db),
@@ -94,10 +111,11 @@ def _band_powers(clip: Clip) -> Floats:
     return np.concatenate([np.zeros((0, len(_BAND_STARTS))), *parts])
 
 
-def _noise_level(bands: Floats, gaps: list[Clip]) -> float | None:
-    """The dips miss a noise that comes and goes; the gaps may be edited, or hold other speech.
+def _noise_level(clip: Clip, bands: Floats, gaps: list[Clip]) -> float | None:
+    """The dips miss a noise that comes and goes; the gaps may be edited.
 
-    So the dips set the level and the quieter gap moves it, within limits.
+    So the dips set the level and the quieter gap moves it, within limits. In running speech there
+    is no gap, and voice and echo fill the dips, so the nearest lull may lower it.
     """
     # Digital silence at the ends is padding, and says nothing of what lies under the speech.
     sounding = np.flatnonzero(decibels(bands.sum(axis=1)) > _DIGITAL_SILENCE_DB)
@@ -108,8 +126,20 @@ def _noise_level(bands: Floats, gaps: list[Clip]) -> float | None:
         return min(gap_levels, default=None)
     # Speech leaves each band at different moments, so each band has dips of its own.
     dips_db = float(decibels(np.percentile(bands, _DIP_PERCENTILE, axis=0).sum())) + _DIP_BIAS_DB
-    gap_db = min((level for level in gap_levels if level > _DIGITAL_SILENCE_DB), default=dips_db)
+    heard = [level for level in gap_levels if level > _DIGITAL_SILENCE_DB]
+    gap_db = min(heard) if heard else min(dips_db, _lull_level(clip))
     return dips_db + float(np.clip(gap_db - dips_db, *_GAP_PULL_DB))
+
+
+def _lull_level(clip: Clip) -> float:
+    """The quietest moment in and around the clip, whoever's turn it falls in."""
+    end = min(clip.end_time + LULL_REACH_MS, clip.audio.duration_ms)
+    power = _band_powers(Clip(clip.audio, max(0, clip.start_time - LULL_REACH_MS), end)).sum(axis=1)
+    if len(power) < _LULL_FRAMES:
+        return np.inf
+    stretches = sliding_window_view(power, _LULL_FRAMES)
+    sounding = stretches[decibels(stretches.min(axis=1)) > _DIGITAL_SILENCE_DB]
+    return float(decibels(sounding.mean(axis=1).min(initial=np.inf))) + _LULL_BIAS_DB
 
 
 def _snr(power: Floats, noise_db: float) -> float:

@@ -143,6 +143,30 @@ def test_a_neighbours_speech_is_not_background(store):
     assert priors[1].acoustics.snr_db == pytest.approx(40, abs=3.5)
 
 
+def test_speech_that_no_segment_holds_is_not_background(measure):
+    audio = Audio.open(SAMPLE)
+    speech = audio.read(0, audio.duration_ms)
+    quiet, noisy = (speech + noise(len(speech), 20 * np.log10(speech.std()) - db) for db in (35, 8))
+    for turn in json.loads(SAMPLE.with_suffix(".json").read_bytes()):
+        middle = (turn["start_time"] + turn["end_time"]) // 2
+        span = middle - 400, middle + 400
+        assert measure(quiet, span=span).acoustics.snr_db > 22
+        assert measure(noisy, span=span).acoustics.snr_db < 14
+
+
+def test_a_lull_in_a_neighbours_turn_shows_that_filled_dips_are_no_noise(store):
+    running = syllables(12) + vowel(3, 110) * 10 ** (-12 / 20)
+
+    def snr_db(before):
+        speech = np.concatenate([before, running, vowel(2)])
+        audio = store(speech + noise(len(speech), -60))
+        given = rows([(0, 2000), (2000, 5000), (5000, 7000)])
+        return measure_priors(*given, audio, audio, None, None)[1].acoustics.snr_db
+
+    lull = np.concatenate([vowel(1), silence(0.3), vowel(0.7)])
+    assert snr_db(lull) > snr_db(vowel(2)) + 4
+
+
 def test_a_lone_short_vowel_has_no_snr(measure):
     assert measure(vowel(0.3)).acoustics.snr_db is None
 
