@@ -27,14 +27,13 @@ import soundfile
 from benchmarks.corpus import read, spliced
 from sa_pipeline.audio.clips import MODEL_RATE, to_frames
 from sa_pipeline.audio.decode import store_original
+from sa_pipeline.config.loading import Choice
 from sa_pipeline.models.runtime import available_cores
 from sa_pipeline.models.whisper_conversion import converted_model
+from sa_pipeline.pipeline.backends import settings_of
 
 COMMAND = Path(sys.executable).with_name("sa-pipeline")
 OURS = "sa-pipeline"
-SMALL, TURBO = "openai/whisper-small", "openai/whisper-large-v3-turbo"
-RECOGNISERS = {"cpu": {"zh": TURBO, "en": SMALL}, "fast": {"zh": SMALL, "en": SMALL}}
-"""By profile and language."""
 CLIP_SAMPLES = 5 * MODEL_RATE
 STAGE_SECONDS = (
     "SELECT asset, sum(seconds) AS seconds FROM results GROUP BY asset ORDER BY min(created_at)"
@@ -60,11 +59,15 @@ class Bench:
         settings = [f"threads={options.threads}", "device=cpu", *options.set]
         settings += [f"timeline.model={options.model}"] if options.model else []
         self.settings = [f"--profile={options.profile}", *(f"--set={each}" for each in settings)]
+        timeline = settings_of(Choice().changed(options.profile, settings).resolve(), "timeline")
+        if timeline.backend != "whisper":
+            sys.exit(f"the timeline of {options.profile} does not run Whisper")
+        self.recognisers = {"zh": timeline.mandarin_model or timeline.model, "en": timeline.model}
 
     def recogniser(self, file: Path) -> str:
         """The name of every file here starts with its language, as the corpus's do."""
         language = self.options.language or file.name.partition("_")[0]
-        return self.options.model or RECOGNISERS[self.options.profile][language]
+        return self.recognisers[language]
 
     def timed(self, *command: object) -> Run:
         with tempfile.TemporaryFile("w+") as log:
@@ -238,7 +241,7 @@ def _options() -> argparse.Namespace:
     add = parser.add_argument
     add("corpus", type=Path)
     add("cases", nargs="*", default=["long", "clips", "hours", "idle"], help=", ".join(CASES))
-    add("--profile", choices=RECOGNISERS, default="cpu")
+    add("--profile", default="cpu")
     add("--model", help="for both sides and every language, in place of the profile's")
     add("--threads", type=int, default=available_cores())
     add("--repeats", type=int, default=3)
@@ -254,8 +257,6 @@ def _options() -> argparse.Namespace:
     options = parser.parse_intermixed_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
-    if any(each.startswith("timeline.model") for each in options.set):
-        parser.error("use --model, so that both sides get it")
     if min(options.repeats, options.threads, options.clips) < 1:
         parser.error("--repeats, --threads and --clips must be at least 1")
     return options
@@ -272,7 +273,7 @@ def main() -> None:
         bench = Bench(options, Path(scratch))
         # These download and convert, off the clock.
         bench.timed(COMMAND, "doctor", *bench.settings)
-        for model in [options.model] if options.model else RECOGNISERS[options.profile].values():
+        for model in bench.recognisers.values():
             converted_model(model)
         for name in options.cases:
             print(name, flush=True)

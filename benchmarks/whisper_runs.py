@@ -25,6 +25,7 @@ from benchmarks.corpus import (
     two_languages,
 )
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Clip, Samples
+from sa_pipeline.config.loading import Choice
 from sa_pipeline.config.profile import StageSettings, TimelineSettings
 from sa_pipeline.evaluation.normalise import normalise
 from sa_pipeline.frontend import whisper_timeline
@@ -32,9 +33,10 @@ from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.enhancement import enhance
 from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.timeline import build_timeline
-from sa_pipeline.models import voice_encoder
+from sa_pipeline.models import segmentation, voice_encoder
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
+from sa_pipeline.pipeline.backends import settings_of
 from sa_pipeline.priors.prosody import measure_statistics
 from sa_pipeline.schema.speech import Hints, Segment
 
@@ -54,6 +56,8 @@ class Bench:
         settings, runtime = TimelineSettings(backend="whisper", model=self.model), Runtime("cpu")
         self._backend = whisper_timeline.load(settings, runtime)
         self._embedder = voice_encoder.load(StageSettings(backend="ge2e"), runtime)
+        segmenting = settings_of(Choice().resolve(), "segmentation")
+        self._segmenter = segmentation.load(segmenting, runtime)
 
     def entry(self, name: str) -> Entry:
         return next(entry for entry in spliced(self.corpus / "timeline") if entry.name == name)
@@ -71,9 +75,10 @@ class Bench:
         original, started = Audio.open(self.folder / "a.wav"), time.process_time()
         enhance(original, SpectralDenoiser(), self.folder / "b.flac")
         enhanced = Audio.open(self.folder / "b.flac")
-        segments = build_timeline(
-            "a", Source(original, enhanced, Hints(), lambda: self._embedder), lambda: self._backend
+        source = Source(
+            original, enhanced, Hints(), lambda: self._embedder, lambda: self._segmenter
         )
+        segments = build_timeline("a", source, lambda: self._backend)
         cost = (time.process_time() - started) * 1000 / original.duration_ms
         print(f"  {len(segments)} segments, {cost:.2f} CPU seconds an audio second")
         return segments, enhanced

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from sa_pipeline.agents.context import has_words
 from sa_pipeline.config.policy import review_policy
 from sa_pipeline.schema.fields import SPEAKER_FIELDS
 from sa_pipeline.schema.labels import Label
@@ -62,7 +63,7 @@ class Consensus:
         self._tallies: dict[tuple[str | None, ...], Tally] = defaultdict(Tally)
         self._emotion_sums: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         self._scored_segments: Counter[str] = Counter()
-        for state in states:
+        for state in filter(has_words, states):
             for name, score in (scores := heard_emotions(state)).items():
                 self._emotion_sums[state.segment.speaker_id][name] += score
             self._scored_segments[state.segment.speaker_id] += bool(scores)
@@ -83,7 +84,10 @@ class Consensus:
         return None
 
     def usual_emotion_scores(self, state: SegmentState) -> dict[str, float]:
-        speaker_id, own = state.segment.speaker_id, heard_emotions(state)
+        speaker_id, own = (
+            state.segment.speaker_id,
+            heard_emotions(state) if has_words(state) else {},
+        )
         others = self._scored_segments[speaker_id] - bool(own)
         has_history = "speaker_history" in state.contracts["gender"].evidence
         if not has_history or others < review_policy().min_witnesses:

@@ -22,6 +22,8 @@ PERVASIVE_SHARE = 0.5
 LIKELY_EMOTION_SCORE = 0.6
 FULL_ANCHOR_MS = 6_000
 MAX_DESCRIPTION_CHARACTERS = 80
+MAX_WORDLESS_BETWEEN = 8
+"""Turns with more segments than this between them are no neighbours."""
 
 
 def speaker_histories(
@@ -34,9 +36,10 @@ def speaker_histories(
 
 
 def _history(states: list[SegmentState], policy: PlanningPolicy) -> SpeakerHistory:
-    ranked = sorted(states, key=_worth_as_anchor, reverse=True)[: policy.anchors_per_speaker]
+    spoken = list(filter(has_words, states)) or states
+    ranked = sorted(spoken, key=_worth_as_anchor, reverse=True)[: policy.anchors_per_speaker]
     long_enough = [state for state in ranked if state.segment.duration_ms >= policy.short_clip_ms]
-    measured = [state.prior.statistics for state in states]
+    measured = [state.prior.statistics for state in spoken]
     return SpeakerHistory(
         segment_count=len(states),
         speech_ms=sum(state.segment.duration_ms for state in states),
@@ -46,6 +49,11 @@ def _history(states: list[SegmentState], policy: PlanningPolicy) -> SpeakerHisto
         energy_db=_median(each.energy_db for each in measured),
         syllables_per_second=_median(each.syllables_per_second for each in measured),
     )
+
+
+def has_words(state: SegmentState) -> bool:
+    """One without is a grunt or lies under another voice, so it tells little of its speaker."""
+    return any(map(str.isalnum, state.transcript.text))
 
 
 def _worth_as_anchor(state: SegmentState) -> tuple[float, float]:
@@ -60,14 +68,13 @@ def neighbours_of(
 ) -> tuple[Neighbour, ...]:
     segment = states[index].segment
     found = []
-    sides: tuple[tuple[Literal["previous", "next"], int], ...] = (
-        ("previous", index - 1),
-        ("next", index + 1),
+    sides: tuple[tuple[Literal["previous", "next"], Sequence[SegmentState]], ...] = (
+        ("previous", states[max(0, index - MAX_WORDLESS_BETWEEN - 1) : index][::-1]),
+        ("next", states[index + 1 : index + MAX_WORDLESS_BETWEEN + 2]),
     )
-    for position, other_index in sides:
-        if not 0 <= other_index < len(states):
+    for position, others in sides:
+        if (other := next(filter(has_words, others), None)) is None:
             continue
-        other = states[other_index]
         text, limit = other.transcript.text, policy.neighbour_characters
         if position == "previous":
             gap_ms, text = segment.start_time - other.segment.end_time, text[-limit:]

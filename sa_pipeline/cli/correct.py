@@ -12,6 +12,7 @@ from sa_pipeline.errors import PipelineError, UsageError
 
 if TYPE_CHECKING:
     from sa_pipeline.schema.corrections import Correction
+    from sa_pipeline.store.home import Home
 
 
 @click.command()
@@ -76,6 +77,21 @@ def correct(
             materialize_corrections(home, known.recording_id)
         except (PipelineError, OSError) as error:
             click.echo(f"warning: it is saved, but not fully applied yet: {error}", err=True)
+        else:
+            if entry.action == "correct" and field == "text" and value and value.strip():
+                _warn_of_doubts(home, entry.segment_id)
+
+
+def _warn_of_doubts(home: "Home", segment_id: str) -> None:
+    from sa_pipeline.pipeline.explain import explain
+
+    for doubt in explain(home, segment_id, "text")["doubts"]:
+        click.echo(
+            f"warning: the text is flagged doubtful_text, so a default export leaves it out: "
+            f"{doubt}. Write every word that is said, fillers too. If it is right as it is: "
+            f"sa-pipeline correct {segment_id} text --confirm",
+            err=True,
+        )
 
 
 def _print_list(rows: "list[Correction]", as_json: bool) -> None:

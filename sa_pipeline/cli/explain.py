@@ -31,6 +31,7 @@ def explain(segment_id: str, field: str, as_json: bool) -> None:
 def _lines(lineage: dict[str, Any]) -> Iterator[tuple[str, str]]:
     source, contract = lineage["source"], lineage["contract"]
     yield "value", _worded(lineage["value"])
+    yield from _section("doubtful", lineage["doubts"])
     span = f"{source['start_time'] / 1000:.2f} to {source['end_time'] / 1000:.2f} s"
     yield "source", f"{source['path']}, {span}"
     models = [

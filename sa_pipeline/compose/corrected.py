@@ -55,11 +55,11 @@ def _corrected_state(state: SegmentState, corrections: Corrections) -> SegmentSt
     if (speaker := corrections.get("speaker_id")) and speaker.value:
         state = replace(state, segment=replace(state.segment, speaker_id=speaker.value))
     if text := corrections.get("text"):
-        state = _with_text(state, text.value or "")
+        state = _with_text(state, text.value or "", text.action == "confirm")
     return state
 
 
-def _with_text(state: SegmentState, text: str) -> SegmentState:
+def _with_text(state: SegmentState, text: str, is_confirmed: bool) -> SegmentState:
     old, language, statistics = state.transcript, state.segment.language, state.prior.statistics
     words = old.words
     if words or old.speech:
@@ -70,7 +70,7 @@ def _with_text(state: SegmentState, text: str) -> SegmentState:
     transcript = replace(transcript, uncovered_ms=None, unsupported_share=None)
     if text != old.text:
         transcript = replace(transcript, spoken_text=spoken_text(text, language))
-        transcript = checked(transcript) if old.speech else transcript
+        transcript = checked(transcript) if old.speech and not is_confirmed else transcript
         was, now = (count_syllables(t.spoken_text or t.text, language) for t in (old, transcript))
         rate = statistics.syllables_per_second
         rate = round(rate * now / was, 2) if rate and was and now else None

@@ -5,6 +5,7 @@ from functools import cache
 import dagster as dg
 
 from sa_pipeline.pipeline.stages import STAGES
+from sa_pipeline.schema.annotations import MISMATCH_MEASURES
 from sa_pipeline.schema.fields import OBSERVED_FIELDS
 from sa_pipeline.schema.tables import TABLES
 
@@ -16,6 +17,7 @@ _EVIDENCE = (
     "contracts.evidence contracts.speaker_history contracts.neighbours priors.pitch_hz "
     "priors.syllables_per_second priors.snr_db priors.emotion_scores priors.sound_events"
 )
+_TEXT_CHECK = "transcripts.text_confidence transcripts.uncovered_ms transcripts.unsupported_share"
 _REVIEWED = "reviews.value reviews.classes reviews.verdict corrections.classes"
 
 # By asset and column, by inlined record, or "*" for the asset's other columns. A column that
@@ -27,6 +29,8 @@ _SOURCES = {
     "transcripts": {
         "draft_text": "timelines.text",
         **dict.fromkeys(("*", "text"), f"timelines.text {_ORIGINAL_CLIP}"),
+        "speech": _ORIGINAL_CLIP,
+        **dict.fromkeys(MISMATCH_MEASURES, f"timelines.words {_ORIGINAL_CLIP}"),
     },
     "priors": {
         "syllables_per_second": f"transcripts.text {_ENHANCED_CLIP}",
@@ -50,14 +54,17 @@ _SOURCES = {
         "checked_fields": "corrections.field corrections.state",
         "speaker_name": "timelines.speaker_id reviews.classes",
         "text": "transcripts.text corrections.value",
-        "words": "transcripts.words",
+        "words": "transcripts.words transcripts.speech corrections.value",
         "text_and_paralanguage": "transcripts.words priors.pauses priors.sound_events",
         "contextual_inference": "transcripts.text contracts.neighbours contracts.recording_summary",
         "flags": (
             "reviews.verdict timelines.overlap_ratio priors.snr_db priors.clipping_ratio "
-            "priors.singing_score"
+            f"priors.singing_score timelines.language_confidence {_TEXT_CHECK}"
         ),
-        "measures": "priors.pitch_hz priors.syllables_per_second priors.energy_db priors.snr_db",
+        "measures": (
+            "priors.pitch_hz priors.syllables_per_second priors.energy_db priors.snr_db "
+            f"timelines.overlap_ratio timelines.speaker_purity {_TEXT_CHECK}"
+        ),
         "*": _REVIEWED,
     },
 }

@@ -10,8 +10,9 @@ import polars as pl
 from sa_pipeline.defs.lineage import column_lineage
 from sa_pipeline.defs.picture import timeline_markdown
 from sa_pipeline.ports import HOST, REVIEW_PORT
+from sa_pipeline.schema.annotations import MISMATCH_MEASURES
 from sa_pipeline.schema.column_types import without_none
-from sa_pipeline.schema.frames import column_dtype
+from sa_pipeline.schema.frames import column_dtype, to_current_layout
 from sa_pipeline.schema.tables import TABLES, Table
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import ResultInfo, result_path
@@ -26,7 +27,7 @@ _PREVIEW_COLUMNS = {
     "enhanced_audio": ("audio_path", "sample_rate", "frames"),
     "timelines": ("speaker_id", "start_time", "end_time", "language", "text"),
     "segment_clips": ("segment_id", "original_start", "original_end", "original_sample_rate"),
-    "transcripts": ("text", "outcome", "text_confidence"),
+    "transcripts": ("text", "outcome", "text_confidence", *MISMATCH_MEASURES),
     "priors": ("segment_id", "pitch_hz", "syllables_per_second", "loudness_lufs", "snr_db"),
     "contracts": ("segment_id", "field", "evidence", "scope", "notes"),
     "predictions": (*_LABEL_COLUMNS, "basis"),
@@ -62,6 +63,7 @@ def column_metadata(asset: str) -> dict[str, Any]:
 def result_metadata(
     home: Home, recording_id: str, info: ResultInfo, frame: pl.DataFrame, was_computed: bool
 ) -> dict[str, Any]:
+    frame = to_current_layout(TABLES[info.asset], frame)
     metadata: dict[str, Any] = {
         "dagster/partition_row_count": info.rows,
         **(_FIGURES[info.asset](frame) if info.rows and info.asset in _FIGURES else {}),
@@ -124,6 +126,8 @@ _FIGURES: dict[str, Callable[[pl.DataFrame], dict[str, Any]]] = {
         corrected=(pl.col.outcome == "corrected").sum(),
         rejected_corrections=(pl.col.outcome == "rejected").sum(),
         mean_text_confidence=pl.col.text_confidence.mean(),
+        mismatched=(pl.sum_horizontal(MISMATCH_MEASURES) > 0).sum(),
+        unchecked=pl.col.uncovered_ms.is_null().sum(),
     ),
     "priors": lambda frame: _counted(
         frame, median_snr_db=pl.col.snr_db.median(), median_pitch_hz=pl.col.pitch_hz.median()

@@ -22,7 +22,7 @@ def converted_model(model: str) -> Path:
         return Path(model)
     if Path(model).exists():
         hub.model_file(model, "config.json")
-    destination = hub.cache_dir() / "whisper" / f"{hub.revision_of(model)}-int8"
+    destination = _destination(model)
     if destination.is_dir():
         return destination
     destination.parent.mkdir(parents=True, exist_ok=True)
@@ -30,6 +30,14 @@ def converted_model(model: str) -> Path:
         if not destination.is_dir():
             _convert_in_subprocess(model, destination)
     return destination
+
+
+def is_converted(model: str) -> bool:
+    return _destination(model).is_dir()
+
+
+def _destination(model: str) -> Path:
+    return hub.cache_dir() / "whisper" / f"{hub.revision_of(model)}-int8"
 
 
 def _convert_in_subprocess(model: str, destination: Path) -> None:

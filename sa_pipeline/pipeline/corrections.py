@@ -15,6 +15,7 @@ from sa_pipeline.compose.placement import Placement
 from sa_pipeline.compose.spans import span_of
 from sa_pipeline.errors import UsageError
 from sa_pipeline.pipeline.segments import check_fields, pointer_holding, unknown_segment
+from sa_pipeline.schema.annotations import MISMATCH_MEASURES
 from sa_pipeline.schema.corrections import (
     CORRECTABLE_FIELDS,
     GRADED_BY,
@@ -236,6 +237,8 @@ def _named_speaker(placement: Placement, typed: str) -> SpeakerReference:
 
 
 def _is_checked(subject: _Subject, field: str) -> bool:
+    if field == "text" and any(map(subject.record["measures"].get, MISMATCH_MEASURES)):
+        return False  # the check objects to it until it is confirmed
     return field in subject.corrections and not subject.corrections[field].is_whole_speaker
 
 

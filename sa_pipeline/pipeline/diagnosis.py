@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from sa_pipeline.errors import PipelineError
+from sa_pipeline.config.profile import RecognizerSettings
+from sa_pipeline.errors import ModelError, PipelineError
 from sa_pipeline.models.hub import cache_dir
-from sa_pipeline.pipeline.backends import BACKENDS
+from sa_pipeline.models.whisper_conversion import is_converted
+from sa_pipeline.pipeline.backends import BACKENDS, MANDARIN_WHISPER
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.store.home import Home
 
@@ -29,9 +31,35 @@ def diagnose(engine: Engine) -> Iterator[Finding]:
     yield Finding("ok", "model cache", str(cache_dir()))
     yield _device(engine)
     for stage in BACKENDS:
-        yield _stage(engine, stage)
+        yield (finding := _stage(engine, stage))
+        if stage == "timeline" and finding.status == "ok":
+            yield from _download_notice(engine)
     yield from _whisper_advice(engine)
     yield from _speaker_advice(engine)
+
+
+def _download_notice(engine: Engine) -> Iterator[Finding]:
+    settings = engine.adapters.settings["timeline"]
+    assert isinstance(settings, RecognizerSettings)
+    if settings.mandarin_model == MANDARIN_WHISPER and not is_converted(MANDARIN_WHISPER):
+        detail = (
+            f"{MANDARIN_WHISPER} (1.6 GB) is downloaded when Mandarin first turns up; "
+            "--profile fast does without it"
+        )
+        yield Finding("note", "timeline", detail)
+
+
+def _load_other_whispers(engine: Engine, stage: str) -> None:
+    """A run loads these only once it needs them. The default one is too large to fetch unasked."""
+    settings = engine.adapters.settings[stage]
+    if not isinstance(settings, RecognizerSettings):
+        return
+    for key in ("mandarin_model", "language_model"):
+        if (model := getattr(settings, key)) not in (None, MANDARIN_WHISPER):
+            from sa_pipeline.models.whisper import shared_whisper
+
+            if "zh" not in shared_whisper(model, engine.adapters.runtime).languages:
+                raise ModelError(f"{stage}.{key} is {model!r}, which knows only English")
 
 
 def _speaker_advice(engine: Engine) -> Iterator[Finding]:
@@ -78,6 +106,7 @@ def _stage(engine: Engine, stage: str) -> Finding:
     try:
         revisions = adapters.revisions(stage)
         adapter = adapters.get(stage)
+        _load_other_whispers(engine, stage)
         # An adapter that loads lazily, or talks to a server, proves itself in `check`.
         report = adapter.check() if hasattr(adapter, "check") else None
     except PipelineError as error:

@@ -1,11 +1,17 @@
 """Why a label says what it says."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import duckdb
 
+from sa_pipeline.frontend.languages import is_language_unsure
+from sa_pipeline.frontend.text import sound_of
+from sa_pipeline.frontend.text_check import SURE_TEXT, mismatch
 from sa_pipeline.pipeline.segments import check_fields, pointer_holding, unknown_segment
+from sa_pipeline.schema.annotations import MISMATCH_MEASURES
+from sa_pipeline.schema.speech import Transcript
 from sa_pipeline.schema.tables import CORRECTIONS, TABLES
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.lineage import EXPLAINED_FIELDS, explanations_query, results_query
@@ -14,7 +20,7 @@ from sa_pipeline.store.views import asset_view, empty_view, files, quoted
 
 
 def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
-    """The row of the `explanations` view, from this recording's files alone."""
+    """The row of the `explanations` view, from this recording's files alone, and its `doubts`."""
     check_fields([field], EXPLAINED_FIELDS)
     pointer = pointer_holding(home, segment_id)
     recording_id = pointer.recording_id
@@ -38,4 +44,22 @@ def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
         ).fetchall()
     if not rows:
         raise unknown_segment(segment_id)
-    return json.loads(rows[0][0])
+    row = json.loads(rows[0][0])
+    return row | {"doubts": list(_doubts(row)) if row["is_doubtful_text"] else []}
+
+
+def _doubts(row: dict[str, Any]) -> Iterator[str]:
+    """Why the text has the flag `doubtful_text`."""
+    evidence = row["evidence"]
+    if not sound_of(row["value"]):
+        yield "the segment has no words"
+        return
+    findings = {name: evidence[name] for name in MISMATCH_MEASURES}
+    if fault := mismatch(Transcript("", "", row["value"], "", "kept", **findings)):
+        yield fault
+    if any(each["state"] == "applied" for each in row["corrections"]):
+        return
+    if (confidence := evidence["text_confidence"]) is not None and confidence < SURE_TEXT:
+        yield f"the recogniser's confidence is {confidence:.3f}, under {SURE_TEXT}"
+    if is_language_unsure(evidence["language_confidence"]):
+        yield "the language is unsure, so the words may be a translation"

@@ -107,9 +107,9 @@ STAGES = (
         3,
         ("timelines", "segment_clips", "transcripts"),
         ("emotion", "events"),
-        packaged_models=("swift-f0",),
+        packaged_models=("swift-f0", "silero-vad"),
     ),
-    Stage(tables.CONTRACTS, 1, _STATE, said=_planning, config_files=(PLANNING_FILE,)),
+    Stage(tables.CONTRACTS, 2, _STATE, said=_planning, config_files=(PLANNING_FILE,)),
     Stage(tables.PREDICTIONS, 1, (*_STATE, "contracts"), ("labeling",), _label_language),
     Stage(
         tables.REVIEWS,

@@ -20,10 +20,12 @@ Flag = Literal[
 ]
 Classes = dict[str, str | tuple[str, ...] | None]
 
+MISMATCH_MEASURES = ("uncovered_ms", "unsupported_share")
+"""Above zero where a text does not match its audio."""
 MEASURES = (
     *("pitch_hz", "pitch_std_hz", "pitch_range_semitones", "syllables_per_second", "pause_ratio"),
     *("energy_db", "loudness_lufs", "snr_db", "clipping_ratio", "bandwidth_hz"),
-    *("overlap_ratio", "speaker_purity", "text_confidence", "uncovered_ms", "unsupported_share"),
+    *("overlap_ratio", "speaker_purity", "text_confidence", *MISMATCH_MEASURES),
 )
 
 _CLASS_TYPES = {name: tuple[str, ...] if FIELDS[name].is_list else str for name in OBSERVED_FIELDS}

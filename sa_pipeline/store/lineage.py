@@ -76,9 +76,10 @@ _EVIDENCE = {
     "transcript": "a.text",
     "labels": "a.classes",
 }
-_TEXT_EVIDENCE = _struct(
-    "t", ["draft_text", "outcome", "rejected_text", "reason", "text_confidence"]
-)
+_TEXT_EVIDENCE = """struct_pack(
+    t.draft_text, t.outcome, t.rejected_text, t.reason, t.text_confidence, l.language_confidence,
+    uncovered_ms := a.measures.uncovered_ms::BIGINT,
+    unsupported_share := a.measures.unsupported_share)"""
 _SPEAKER_EVIDENCE = _struct("l", ["speaker_purity", "overlap_ratio"])
 _CONTRACT = _struct("c", ["target", "evidence", "weak_evidence", "scope", "on_conflict", "notes"])
 _CORRECTION = _struct(
@@ -130,7 +131,8 @@ def explanations_query() -> str:
                CASE WHEN c.field IS NOT NULL THEN {_CONTRACT} END AS contract,
                coalesce(rounds.rounds, []) AS rounds,
                makers.run_id, makers.is_outdated,
-               coalesce(checks.corrections, []) AS corrections
+               coalesce(checks.corrections, []) AS corrections,
+               a.field = 'text' AND list_contains(a.flags, 'doubtful_text') AS is_doubtful_text
         FROM labels AS a
         JOIN {_with_id_end("recordings")} AS s ON s.recording_id = a.recording_id
             AND s.recording_id <= a.segment_id AND s.id_end >= a.segment_id

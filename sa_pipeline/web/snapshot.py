@@ -12,6 +12,7 @@ from sa_pipeline.pipeline.corrections import list_corrections
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.pipeline.recompose import is_pending
 from sa_pipeline.pipeline.status import status_of
+from sa_pipeline.schema.annotations import MISMATCH_MEASURES
 from sa_pipeline.schema.frames import to_frame
 from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, RECORDINGS
 from sa_pipeline.store.home import Home
@@ -78,7 +79,7 @@ def _read_results(home: Home, snapshot: Snapshot) -> None:
     if info := pointer.results.get(ANNOTATIONS.name):
         snapshot.annotations = read_annotations(
             result_path(home, recording_id, info.asset, info.fingerprint)
-        )
+        ).pipe(_with_mismatches_open)
     else:
         snapshot.corrections = logged_corrections(home, recording_id)
     if snapshot.is_pending:
@@ -87,6 +88,17 @@ def _read_results(home: Home, snapshot: Snapshot) -> None:
         snapshot.corrections = now
     if len(snapshot.corrections):
         snapshot.annotations = _with_merges_checked(snapshot.annotations, snapshot.corrections)
+
+
+def _with_mismatches_open(annotations: pl.DataFrame) -> pl.DataFrame:
+    """A corrected text that does not match its audio waits to be confirmed."""
+    findings = pl.sum_horizontal(pl.col("measures").struct[name] for name in MISMATCH_MEASURES)
+    fields = pl.col("checked_fields")
+    return annotations.with_columns(
+        checked_fields=pl.when(findings > 0)
+        .then(fields.list.filter(pl.element() != "text"))
+        .otherwise(fields)
+    )
 
 
 def _with_merges_checked(annotations: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:

@@ -70,3 +70,13 @@ def test_keywords_are_nouns_that_recur():
     chinese = ["这块电池很耐用。", "我们已经换了电池。", "电池已经满了，已经够了。"]
     assert recurring_keywords(chinese, 3) == ("电池",)
     assert recurring_keywords(english[:2], 3) == ()
+
+
+def test_a_segment_without_words_is_neither_history_nor_neighbour():
+    unheard = {"text": "", "pitch_hz": 90.0, "overlap_ratio": 1.0}
+    states = [state(0, "A"), state(1, "B", **unheard), state(2, "B"), state(3, "B", **unheard)]
+    contracts = planned(states)[2].contracts
+    history = contracts["gender"].speaker_history
+    assert (history.anchor_ids, history.pitch_hz) == ((states[2].segment_id,), 205.0)
+    neighbours = contracts["contextual_inference"].neighbours
+    assert [each.segment_id for each in neighbours] == [states[0].segment_id]

@@ -5,13 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.sentences import (
-    BRIEF_PHRASE_MS,
-    MAX_SEGMENT_MS,
-    Phrase,
-    sentences,
-    with_words,
-)
+from sa_pipeline.frontend.punctuation import with_words
+from sa_pipeline.frontend.sentences import MAX_SEGMENT_MS, Phrase, sentences
 from sa_pipeline.frontend.text import bare, language_by_script, text_of
 from sa_pipeline.frontend.words import distribute, without_loops, words_from
 from sa_pipeline.models.whisper import Token, before_loop
@@ -114,30 +109,13 @@ def test_sentences_hold_every_word_once_in_one_voice(plan):
         words = (Word(f" s{speaker}{text}", *span, 0.9),) if text else ()
         phrases.append(Phrase(span, speaker, words, "en"))
         time = span.end
-    turns = sentences(phrases, activity_of(time + 100, [phrase.span for phrase in phrases]))
+    turns = sentences(phrases, [], activity_of(time + 100, [phrase.span for phrase in phrases]))
     assert [(w.start_time, w.end_time) for turn in turns for w in turn.words] == [
         phrase.span for phrase in phrases if phrase.words
     ]
     assert all(left.end_time <= right.start_time for left, right in pairwise(turns))
     for turn in turns:
-        assert 0 <= turn.start_time <= turn.words[0].start_time
-        assert turn.words[-1].end_time <= turn.end_time <= turn.start_time + MAX_SEGMENT_MS
-        long_words = [w for w in turn.words if w.end_time - w.start_time > BRIEF_PHRASE_MS]
-        assert all(word.text.split()[0] == f"s{turn.speaker_id}" for word in long_words)
-
-
-@pytest.mark.parametrize(
-    ("texts", "speakers", "expected"),
-    [
-        ((" Done.", " But", " why?"), (0, 0, 1), ["Done.", "But why?"]),
-        ((" It is", " done.", " Why?"), (0, 1, 1), ["It is done.", "Why?"]),
-        ((" Done.", " Yes.", " Why?"), (0, 1, 0), ["Done.", "Yes.", "Why?"]),
-    ],
-)
-def test_a_brief_phrase_at_a_change_of_voice_goes_with_its_sentence(texts, speakers, expected):
-    spans = [Span(0, 3000), Span(3200, 3600), Span(3800, 7000)]
-    phrases = [
-        Phrase(span, speaker, (Word(text, *span),), "en")
-        for span, speaker, text in zip(spans, speakers, texts, strict=True)
-    ]
-    assert [turn.text for turn in sentences(phrases, activity_of(7000, spans))] == expected
+        assert 0 <= turn.start_time < turn.end_time <= turn.start_time + MAX_SEGMENT_MS
+        for word in turn.words:
+            assert turn.start_time <= word.start_time <= word.end_time <= turn.end_time
+            assert word.text.split()[0] == f"s{turn.speaker_id}"

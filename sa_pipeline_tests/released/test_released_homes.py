@@ -4,11 +4,16 @@ format_1.tar.xz is a two-second tone under the tests' fake models, with a manife
 as female and then as male. Its Dagster folder is left out.
 """
 
+import gzip
 import json
 import tarfile
 from pathlib import Path
 
+import polars as pl
 import pytest
+
+from sa_pipeline.exports.formats import FORMATS
+from sa_pipeline_tests.web import scene
 
 SEGMENT = "talk-534f9578f633-00000000-00000900"
 
@@ -20,9 +25,17 @@ def ask(cli, home):
     return lambda *arguments: json.loads(cli(*arguments, "--json").stdout)
 
 
+def contents(path):
+    if path.suffix == ".parquet":
+        return pl.read_parquet(path).drop("audio").write_json().encode()
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
 def test_it_opens_whole_and_can_be_corrected_rolled_back_and_backfilled(ask, cli, home):
     written = json.loads((home.output_dir / "talk.json").read_bytes())
     shown = ask("sql", "FROM annotations ORDER BY start_time")
+    for record in written:
+        record["measures"] |= {"uncovered_ms": None, "unsupported_share": None}
     assert [{key: row[key] for key in written[0]} for row in shown] == written
     assert ask("sql", "SELECT metadata FROM recordings") == [{"metadata": {"licence": "CC0"}}]
     explained = ask("explain", SEGMENT, "gender")
@@ -36,3 +49,22 @@ def test_it_opens_whole_and_can_be_corrected_rolled_back_and_backfilled(ask, cli
     assert ask("backfill")["failed"] == {}
     assert ask("sql", labels) == [{"gender": "female", "emotion": "sad"}]
     assert [each["state"] for each in ask("status")] == ["done"]
+
+
+def test_it_is_exported_as_it_is(ask, cli, tmp_path):
+    for name in sorted(FORMATS.keys() - {"benchmark"}):
+        cli("export", name, "--all", "--out", tmp_path / name)
+        files = [path for path in (tmp_path / name).rglob("*") if path.is_file()]
+        words = b"spk_01" if name == "rttm" else b"Hello there."
+        assert any(words in contents(path) for path in files if path.name != "README.md"), name
+
+
+def test_its_texts_count_as_unchecked_in_the_views_and_the_page(ask, cli, home):
+    unchecked = "SELECT count(*) AS n FROM annotations WHERE measures.uncovered_ms IS NULL"
+    assert ask("sql", unchecked) == [{"n": 2}]
+    assert ask("explain", SEGMENT, "text")["evidence"]["uncovered_ms"] is None
+    with scene.opened(home) as page:
+        assert page.get(f"segments/{SEGMENT}")["text"] == "Hello there."
+        assert page.get(f"segments/{SEGMENT}/explain/text")["doubts"] == []
+    assert "warning" not in cli("correct", SEGMENT, "text", "Hello again.").stderr
+    assert ask("explain", SEGMENT, "text")["value"] == "Hello again."

@@ -58,7 +58,8 @@ class Page:
         self.client = client
         self.settle()
         self.ids = {each["name"]: each["recording_id"] for each in self.get("recordings")}
-        self.talk = [row["segment_id"] for row in self.rows(recording=self.ids[TALK])]
+        talk = self.rows(recording=self.ids[TALK]) if TALK in self.ids else []
+        self.talk = [row["segment_id"] for row in talk]
 
     def get(self, path, status=200, **query):
         response = self.client.get(f"/api/{path}", params=query)

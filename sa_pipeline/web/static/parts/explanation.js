@@ -27,6 +27,8 @@ export function explanation(lineage) {
     ".explanation",
     el("h3", t("explain.why")),
     lineage.is_outdated && el("p.problem", t("explain.outdated")),
+    lineage.doubts.map((reason) => el("p.problem", t("explain.doubt", { reason }))),
+    lineage.doubts.length > 0 && lineage.value && el("p", t("explain.doubt_advice")),
     lineage.corrections.map((entry) => correction({ field: lineage.field, ...entry })),
     lineage.rounds.map(round),
     !lineage.rounds.length && contract && el("p", t("explain.composed")),
