@@ -1,7 +1,7 @@
 """Times any text by the words that were heard in its audio, so that it can be checked like them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel, LCSseq
 
 from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.spoken import spoken_text
-from sa_pipeline.frontend.text import OPENERS, UNSPACED, sound_of
+from sa_pipeline.frontend.text import OPENERS, UNSPACED, has_han, sound_of
 from sa_pipeline.frontend.text_check import UNSUPPORTED
 from sa_pipeline.schema.speech import Word
 
@@ -24,6 +24,7 @@ MISHEARD_LETTERS = 16
 SOUNDS_ALIKE = 0.55
 SURE_WORDS = 0.85
 LONGEST_LETTER_MS = 130
+SYLLABLE_LETTERS = 3
 
 
 class _Sound(NamedTuple):
@@ -33,6 +34,12 @@ class _Sound(NamedTuple):
     word: int
     span: Span = Span(0, 0)
     probability: float | None = None
+    is_syllable: bool = False
+
+    @property
+    def length(self) -> int:
+        """In letters. A Chinese syllable takes as long however it is spelt."""
+        return SYLLABLE_LETTERS if self.is_syllable else max(SYLLABLE_LETTERS, len(self.letters))
 
 
 def split_words(text: str) -> list[str]:
@@ -58,23 +65,30 @@ def fitted(
     """
     spellings = split_words(text)
     wanted = [
-        _Sound(letters, index)
+        _Sound(letters, index, is_syllable=has_han(spelling))
         for index, spelling in enumerate(spellings)
         for letters in _sounds(spelling, language)
     ]
     found = list(_heard_sounds(heard, language))
     edges = [*speech, *(sound.span for sound in found)] or [Span(0, 0)]
     first, last = min(span.start for span in edges), max(span.end for span in edges)
+
+    def room(start: int, stop: int) -> Span:
+        """Between the heard sounds on either side of these."""
+        opens = found[start - 1].span.end if start else first
+        return Span(opens, max(opens, found[stop].span.start if stop < len(found) else last))
+
+    def unheard_ms(index: int) -> int:
+        return sum(map(room(index, index).shared_with, speech))
+
     timed: list[_Sound] = []
-    for is_match, own, theirs in _blocks(wanted, found):
+    for is_match, own, theirs in _blocks(wanted, found, unheard_ms):
         block, against = wanted[own], found[theirs]
         if is_match:
             timed += [a._replace(span=b.span) for a, b in zip(block, against, strict=True)]
         elif block:
-            start = found[theirs.start - 1].span.end if theirs.start else first
-            end = found[theirs.stop].span.start if theirs.stop < len(found) else last
             is_wrong = _contradicts(against, block, len(block) == len(wanted), is_trusted)
-            spread = _spread(block, Span(start, max(start, end)), speech)
+            spread = _spread(block, room(theirs.start, theirs.stop), speech)
             timed += [
                 each._replace(probability=UNSUPPORTED if is_wrong else None) for each in spread
             ]
@@ -115,20 +129,51 @@ def _heard_sounds(heard: Sequence[Word], language: str | None) -> Iterator[_Soun
 
 
 def _blocks(
-    wanted: Sequence[_Sound], found: Sequence[_Sound]
+    wanted: Sequence[_Sound], found: Sequence[_Sound], unheard_ms: Callable[[int], int]
 ) -> Iterator[tuple[bool, slice, slice]]:
     """Matches and what lies between them, as slices of both."""
     ours, theirs = ([sound.letters for sound in sounds] for sounds in (wanted, found))
-    steps = LCSseq.opcodes(ours, theirs).as_list()
+    blocks = LCSseq.editops(ours, theirs).as_matching_blocks()
+    pairs = [(each.a + step, each.b + step) for each in blocks for step in range(each.size)]
+    runs = groupby(enumerate(_with_repeats_placed(pairs, ours, unheard_ms)), key=_diagonal)
+    done = heard = 0
+    for _, group in runs:
+        (start, other), *rest = (pair for _, pair in group)
+        is_lone = not rest and len(ours[start]) <= CHANCE_LETTERS
+        if is_lone and 0 < start < len(ours) - 1:
+            continue
+        yield False, slice(done, start), slice(heard, other)
+        done, heard = start + len(rest) + 1, other + len(rest) + 1
+        yield True, slice(start, done), slice(other, heard)
+    yield False, slice(done, len(ours)), slice(heard, len(theirs))
 
-    def is_match(step: tuple[str, int, int, int, int]) -> bool:
-        tag, start, end, *_ = step
-        is_lone = end - start == 1 and len(ours[start]) <= CHANCE_LETTERS
-        return tag == "equal" and not (is_lone and 0 < start < len(ours) - 1)
 
-    for matches, group in groupby(map(tuple, steps), key=is_match):
-        run = list(group)
-        yield matches, slice(run[0][1], run[-1][2]), slice(run[0][3], run[-1][4])
+def _diagonal(numbered: tuple[int, tuple[int, int]]) -> tuple[int, int]:
+    """Equal for pairs that follow one another in both texts."""
+    number, (own, other) = numbered
+    return own - number, other - number
+
+
+def _with_repeats_placed(
+    pairs: list[tuple[int, int]], ours: Sequence[str], unheard_ms: Callable[[int], int]
+) -> list[tuple[int, int]]:
+    """Of words said twice and heard once, the unheard ones lie where there is speech to spare."""
+    for index in range(len(pairs), 0, -1):
+        own, other = pairs[index - 1]
+        after = pairs[index] if index < len(pairs) else (len(ours), other + 1)
+        extra = after[0] - own - 1
+        if not extra or after[1] != other + 1:
+            continue
+        reach = 0
+        while (
+            reach < index
+            and pairs[index - 1 - reach] == (own - reach, other - reach)
+            and ours[own - reach] == ours[own - reach + extra]
+        ):
+            reach += 1
+        for back in range(max(range(reach + 1), key=lambda n: unheard_ms(other + 1 - n))):
+            pairs[index - 1 - back] = own - back + extra, other - back
+    return pairs
 
 
 def _letters(sounds: Sequence[_Sound]) -> str:
@@ -157,7 +202,8 @@ def _spread(block: Sequence[_Sound], room: Span, speech: Sequence[Span]) -> list
         for span in speech
         if span.shared_with(room)
     ] or [Span(room.start, room.start)]
-    voiced_ms, letters = sum(piece.duration for piece in pieces), len(_letters(block))
+    voiced_ms = sum(piece.duration for piece in pieces)
+    letters = sum(sound.length for sound in block)
     letter_ms = min(voiced_ms / letters, LONGEST_LETTER_MS)
     offsets = list(accumulate((piece.duration for piece in pieces), initial=0))
 
@@ -166,9 +212,9 @@ def _spread(block: Sequence[_Sound], room: Span, speech: Sequence[Span]) -> list
         index = sum(offset <= time if opens else offset < time for offset in offsets[1:-1])
         return pieces[index].start + time - offsets[index]
 
-    ends = accumulate(len(sound.letters) for sound in block)
+    ends = accumulate(sound.length for sound in block)
     return [
-        sound._replace(span=Span(moment(end - len(sound.letters), True), moment(end, False)))
+        sound._replace(span=Span(moment(end - sound.length, True), moment(end, False)))
         for sound, end in zip(block, ends, strict=True)
     ]
 

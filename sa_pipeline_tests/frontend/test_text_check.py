@@ -39,6 +39,8 @@ def findings(text, said, language="en", probability=0.95, **options):
         ("該樓盤的人氣有了明顯的增加，銷量也翻了一番。", CHINESE, "zh"),
         (CHINESE, "改楼盘地人汽有了名显的曾加，消量也反了一帆。", "zh"),
         ("该楼盘，" + CHINESE, "XX XX XX " + CHINESE, "zh"),
+        ("该楼盘，" + CHINESE, "该楼盘 XX XX XX " + CHINESE[3:], "zh"),
+        (ENGLISH.replace("so can", "so can so can"), ENGLISH.replace("so", "XX XX so"), "en"),
     ],
 )
 def test_a_right_text_passes_however_it_is_spelt_or_was_misheard(text, said, language):
