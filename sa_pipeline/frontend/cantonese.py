@@ -1,8 +1,13 @@
-"""Tells Cantonese from Mandarin, which Whisper calls by one name, by the words that are said."""
+"""Tells Cantonese from Mandarin, which Whisper calls by one name, by sound and words together.
 
-import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+Neither is enough. One utterance can sound like the other language, and Whisper, once it is
+shown Cantonese, sometimes rewrites Mandarin in Cantonese words.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from sa_pipeline.frontend.text import bare, simplified, text_of
 from sa_pipeline.frontend.utterances import Utterance
@@ -12,34 +17,68 @@ MANDARIN_ONLY = frozenset("的了是们这那没吗他她")
 SURE_WORD = 0.5
 MIN_CANTONESE_SHARE = 0.2
 """Of a speaker's words that belong to one of the two."""
-MIN_HINT = 0.4
-SAMPLE_MS = 20_000
-SAMPLE_SHARE = 0.05
+SPEAKER_MS = 4000
+"""A speaker's mean score counts as much as an utterance of this length does."""
+SUSPECT_SCORE = -0.2
+LONE_SUSPECT_SCORE = 0.2
+LONE_SUSPECT_MS = 1200
+"""An utterance this long is suspect by its own score too, since voices get mixed up."""
+STRONG_SCORE = 0.6
+"""From here on, Mandarin words may well be Whisper's translation."""
 UNCLEAR = 0.1
 """The confidence in the language of what may be Cantonese written as Mandarin."""
 
 
-def hint_in(odds: Mapping[str, float]) -> float:
-    """Whisper's second guess tends to be Vietnamese for Cantonese, and Korean for Mandarin."""
-    return odds.get("vi", 0) / (odds.get("ko", 0) or math.inf)
+class Suspect(NamedTuple):
+    position: int
+    score: float
+    """Its own and its speaker's together."""
 
 
-def likeliest(utterances: Sequence[Utterance]) -> list[int]:
-    """The indexes of a sample of Chinese speech, in which any Cantonese should show."""
-    left_ms = max(SAMPLE_MS, SAMPLE_SHARE * sum(item.span.duration for item in utterances))
-    chosen = []
-    for index in sorted(range(len(utterances)), key=lambda i: -utterances[i].cantonese_hint):
-        if utterances[index].cantonese_hint >= MIN_HINT and left_ms > 0:
-            chosen.append(index)
-            left_ms -= utterances[index].span.duration
-    return sorted(chosen)
+def suspects(utterances: Sequence[Utterance]) -> list[Suspect]:
+    """The Chinese that sounds enough like Cantonese to be written down as either."""
+    scored = [
+        (position, item, item.cantonese_score)
+        for position, item in enumerate(utterances)
+        if item.cantonese_score is not None
+    ]
+    totals: defaultdict[str | None, float] = defaultdict(float)
+    durations: Counter[str | None] = Counter()
+    for _, item, own in scored:
+        totals[item.speaker] += own * item.span.duration
+        durations[item.speaker] += item.span.duration
+    found = []
+    for position, item, own in scored:
+        usual, duration = totals[item.speaker] / durations[item.speaker], item.span.duration
+        score = (own * duration + usual * SPEAKER_MS) / (duration + SPEAKER_MS)
+        if score > SUSPECT_SCORE or (own > LONE_SUSPECT_SCORE and duration >= LONE_SUSPECT_MS):
+            found.append(Suspect(position, score))
+    return found
 
 
-def cantonese_speakers(heard: Sequence[Utterance]) -> set[str | None]:
+def verdicts(
+    utterances: Sequence[Utterance], found: Sequence[Suspect], written: Sequence[Utterance]
+) -> Iterator[Utterance]:
+    """Each suspect as Cantonese, as it was, or as unclear where sound and words disagree."""
+    speakers = _cantonese_speakers(written)
+    for (position, score), item in zip(found, written, strict=True):
+        reads_as_mandarin = _mandarin_words(item) > 0 and not _cantonese_words(item)
+        if item.speaker in speakers:
+            if score > 0 and not reads_as_mandarin:
+                yield item
+                continue
+            is_mandarin = score <= SUSPECT_SCORE and not _cantonese_words(item)
+        else:
+            is_mandarin = score < (STRONG_SCORE if reads_as_mandarin else 0)
+        before = utterances[position]
+        yield before if is_mandarin else replace(before, language_confidence=UNCLEAR)
+
+
+def _cantonese_speakers(written: Sequence[Utterance]) -> set[str | None]:
     cantonese: Counter[str | None] = Counter()
     mandarin: Counter[str | None] = Counter()
-    for item in heard:
-        cantonese[item.speaker] += cantonese_words(item)
+    for item in written:
+        cantonese[item.speaker] += _cantonese_words(item)
         mandarin[item.speaker] += _mandarin_words(item)
     return {
         speaker
@@ -48,11 +87,7 @@ def cantonese_speakers(heard: Sequence[Utterance]) -> set[str | None]:
     }
 
 
-def reads_as_mandarin(item: Utterance) -> bool:
-    return _mandarin_words(item) > 0 and not cantonese_words(item)
-
-
-def cantonese_words(item: Utterance) -> int:
+def _cantonese_words(item: Utterance) -> int:
     sure = [word for word in item.words if (word.probability or 0) >= SURE_WORD]
     # 關係 is Mandarin too, when it is written in traditional characters.
     return sum(letter in CANTONESE_ONLY for letter in bare(text_of(sure)).replace("關係", ""))

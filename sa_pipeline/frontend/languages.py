@@ -7,8 +7,8 @@ SURE_PROBABILITY = 0.9
 SURE_MS = 1500
 STICKINESS = 4
 """How much likelier another language must be to take over from the last one."""
-MIN_CONFIDENCE = 0.2
-"""Below this, the words may be Whisper's translation into the language of their neighbours."""
+MIN_CONFIDENCE = 0.7
+"""Below this, the words may be Whisper's translation, or its guess at a language it lacks."""
 
 
 def is_language_unsure(confidence: float | None) -> bool:

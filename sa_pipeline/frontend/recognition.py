@@ -1,6 +1,7 @@
 """Gives utterances their language and words. What Whisper skips or mistakes is heard again."""
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -9,11 +10,13 @@ from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.frontend import cantonese
 from sa_pipeline.frontend.activity import Activity
+from sa_pipeline.frontend.languages import MIN_CONFIDENCE, SURE_PROBABILITY
 from sa_pipeline.frontend.phases import Phase
 from sa_pipeline.frontend.text import CHINESE_LANGUAGES, confidence_of, has_han, text_of
 from sa_pipeline.frontend.utterances import Utterance
 from sa_pipeline.frontend.whisper_choice import Whispers
 from sa_pipeline.frontend.whisper_passes import Passes
+from sa_pipeline.frontend.whisper_windows import packed
 
 SKIPPED_MS = 1500
 """With this much speech left without words, an utterance is worth a new window."""
@@ -22,7 +25,8 @@ SURE_SPEECH = 0.72
 SURE_WORDS = 0.75
 """A sound of which neither the VAD nor Whisper is this sure is music or noise."""
 MIN_ENGLISH_WORDS = 3
-UNSURE = 0.5
+MIN_RECONSIDERED_MS = 700
+"""Less speech than this tells no language, in any company."""
 
 
 class Recognizer:
@@ -48,6 +52,9 @@ class Recognizer:
 
         unknown = [index for index, item in enumerate(heard) if item.language is None]
         _put(heard, unknown, self._passes.run(_taken(heard, unknown), on_decoded=report))
+        self._hear_chinese_voices_apart(heard)
+        self._reconsider_languages(heard)
+        self._find_cantonese(heard)
         pending = [index for index, item in enumerate(heard) if not item.is_decoded]
         _put(heard, pending, self._passes.run(_taken(heard, pending), on_decoded=report))
         self._restore_english(heard)
@@ -58,22 +65,37 @@ class Recognizer:
             for item in heard
         ]
 
+    def _hear_chinese_voices_apart(self, heard: list[Utterance]) -> None:
+        """Among Mandarin, Cantonese sounds like it. One window a voice, unless that is suspect."""
+        voices: defaultdict[str | None, list[int]] = defaultdict(list)
+        for index, item in enumerate(heard):
+            if item.cantonese_score is not None:
+                voices[item.speaker].append(index)
+        for indexes in voices.values() if len(voices) > 1 else ():
+            count = len(next(packed([item.span for item in _taken(heard, indexes)])))
+            self._reconsider(heard, indexes[:count])
+            if cantonese.suspects(_taken(heard, indexes[:count])):
+                self._reconsider(heard, indexes[count:])
+
+    def _reconsider(self, heard: list[Utterance], indexes: Sequence[int]) -> None:
+        _put(heard, indexes, list(self._passes.reconsidered(_taken(heard, indexes))))
+
+    def _reconsider_languages(self, heard: list[Utterance]) -> None:
+        """In a window, a language rubs off on its neighbours, so the doubtful are heard apart."""
+        doubted: defaultdict[tuple[str | None, str | None], list[int]] = defaultdict(list)
+        for index, item in enumerate(heard):
+            confidence = item.language_confidence
+            is_doubted = confidence is not None and confidence < SURE_PROBABILITY
+            if is_doubted and self._activity.speech_ms(item.span) >= MIN_RECONSIDERED_MS:
+                doubted[item.speaker, item.language].append(index)
+        for indexes in doubted.values():
+            self._reconsider(heard, indexes)
+
     def _find_cantonese(self, heard: list[Utterance]) -> None:
-        """A sample is written down as either Chinese, and all the rest only if it holds some."""
-
-        def as_either(indexes: Sequence[int]) -> list[Utterance]:
-            return self._passes.run([replace(heard[index], language="yue") for index in indexes])
-
-        if not cantonese.cantonese_speakers(as_either(cantonese.likeliest(heard))):
-            return
-        chinese = [index for index, item in enumerate(heard) if _is_found_chinese(item)]
-        written = as_either(chinese)
-        speakers = cantonese.cantonese_speakers(written)
-        for index, item in zip(chinese, written, strict=True):
-            if item.speaker in speakers and cantonese.reads_as_mandarin(item):
-                heard[index] = replace(item, language_confidence=cantonese.UNCLEAR)
-            elif item.speaker in speakers or cantonese.cantonese_speakers([item]):
-                heard[index] = item
+        suspects = cantonese.suspects(heard)
+        indexes = [suspect.position for suspect in suspects]
+        as_either = [replace(item, language="yue") for item in _taken(heard, indexes)]
+        _put(heard, indexes, list(cantonese.verdicts(heard, suspects, self._passes.run(as_either))))
 
     def _restore_english(self, heard: list[Utterance]) -> None:
         """In a bilingual recording, accented English is taken for Chinese but spelt as English."""
@@ -81,7 +103,7 @@ class Recognizer:
             return
         wrong = [index for index, item in enumerate(heard) if _is_chinese_in_name_only(item)]
         for index in wrong:
-            heard[index] = replace(heard[index], language="en", language_confidence=UNSURE)
+            heard[index] = replace(heard[index], language="en", language_confidence=MIN_CONFIDENCE)
         # Words stray across a change of language, so the Chinese on each side is heard again too.
         chinese = [index for index, item in enumerate(heard) if item.language in CHINESE_LANGUAGES]
         places = (bisect(chinese, index) for index in wrong)

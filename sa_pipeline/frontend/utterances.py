@@ -17,4 +17,5 @@ class Utterance:
     speaker: str | None = None
     words: tuple[Word, ...] = ()
     is_decoded: bool = False
-    cantonese_hint: float = 0
+    cantonese_score: float | None = None
+    """From `models.cantonese_probe`, for what was found to be Chinese."""

@@ -6,17 +6,19 @@ from functools import lru_cache, partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
+import numpy as np
+
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.errors import RecordingError
-from sa_pipeline.frontend import cantonese
 from sa_pipeline.frontend.activity import Activity, Span
 from sa_pipeline.frontend.languages import LanguageTracker
-from sa_pipeline.frontend.text import confidence_of
-from sa_pipeline.frontend.text_check import uncovered_ms
+from sa_pipeline.frontend.text import bare, confidence_of
+from sa_pipeline.frontend.text_check import check, uncovered_ms
 from sa_pipeline.frontend.utterances import Utterance
 from sa_pipeline.frontend.whisper_choice import Whispers, prompts_for
 from sa_pipeline.frontend.whisper_windows import end_to_end, even_batches, packed, slots_of
 from sa_pipeline.frontend.words import distribute, placed, without_loops, words_from
+from sa_pipeline.models import cantonese_probe
 from sa_pipeline.models.threads import Threads
 from sa_pipeline.models.whisper import Decoding, States, Whisper
 from sa_pipeline.schema.speech import Word
@@ -24,6 +26,7 @@ from sa_pipeline.schema.speech import Word
 NO_SPEECH_PROBABILITY = 0.6
 NO_SPEECH_CONFIDENCE = 0.6
 """Words less sure than this, in a window that Whisper takes for no speech, are made up."""
+CLEAR_GAIN = 0.04
 SETTLED_CONFIDENCE = 0.8
 """With every utterance covered and this sure, a window is not tried with the next prompt."""
 
@@ -79,11 +82,25 @@ class Passes:
                     on_decoded(item)
         return heard
 
+    def reconsidered(self, utterances: Sequence[Utterance]) -> Iterator[Utterance]:
+        """With the confidence in their language that they earn in no company but their own."""
+        whisper = self._whispers.for_language(None)
+        for own in packed([item.span for item in utterances]):
+            group = [utterances[index] for index in own]
+            window = self._encoded(whisper, [replace(item, language=None) for item in group])
+            for item, odds in zip(group, window.language_odds, strict=True):
+                yield _in_the_light_of(item, odds, window.states)
+
     def better(self, one: Utterance, other: Utterance) -> Utterance:
-        return max(one, other, key=self._merit)
+        """The second must win clearly: a tidied text is always a little surer than a true one."""
+        said = (bare(word.text) for word in one.words)
+        is_tidied = all(bare(word.text) in said for word in other.words)
+        if is_tidied and not check(one.words, ()).unsupported_share:
+            return one
+        return other if self._merit(other) > self._merit(one) + CLEAR_GAIN else one
 
     def missed_ms(self, item: Utterance) -> int:
-        return uncovered_ms(item.words, self._activity.speech(item.span))
+        return uncovered_ms(item.words, self._activity.sounding(item.span))
 
     def _merit(self, item: Utterance) -> float:
         """About the share of the speech that has the right words."""
@@ -119,12 +136,7 @@ class Passes:
             return window
         speech_ms = [max(1, self._activity.speech_ms(span)) for span in window.spans]
         utterances = [
-            replace(
-                item,
-                language=language,
-                language_confidence=round(chances[language], 4),
-                cantonese_hint=cantonese.hint_in(chances) if language == "zh" else 0,
-            )
+            _in_the_light_of(replace(item, language=language), chances, window.states)
             for item, chances, language in zip(
                 window.utterances, odds, tracker.choose(odds, speech_ms), strict=True
             )
@@ -154,7 +166,7 @@ class Passes:
             decodings = self._whispers.for_language(language).decode(
                 [best[index].states for index in unsettled],
                 language,
-                [sum(span.duration for span in best[index].spans) for index in unsettled],
+                [slots_of(best[index].spans)[-1].end for index in unsettled],
                 prompt,
                 beam_size,
             )
@@ -190,3 +202,10 @@ class Passes:
             placed(share, span, shift)
             for share, span, shift in zip(distribute(words, spoken), spans, shifts, strict=True)
         ]
+
+
+def _in_the_light_of(item: Utterance, odds: Mapping[str, float], states: States) -> Utterance:
+    assert item.language
+    is_chinese = item.language == "zh"
+    score = cantonese_probe.shipped().score(odds, np.shape(states)[-1]) if is_chinese else None
+    return replace(item, language_confidence=round(odds[item.language], 4), cantonese_score=score)

@@ -99,9 +99,7 @@ class Whisper:
         if self._engine.n_mels == LARGE_V3_MELS:
             # Turbo takes a part of a window for English, so it judges the whole, once.
             return [self._odds(states)] * len(stretches)
-        return [
-            self._odds(states[start // STATE_MS : end // STATE_MS + 1]) for start, end in stretches
-        ]
+        return [self._odds(rows_of(states, stretch)) for stretch in stretches]
 
     def _odds(self, rows: States) -> dict[str, float]:
         if len(rows) == self._engine.n_mels:
@@ -189,6 +187,11 @@ class Whisper:
             tokens.append(Token(text, start, end, probability, last in phrase_ends))
             first = last
         return tokens
+
+
+def rows_of(states: States, stretch_ms: tuple[int, int]) -> States:
+    start, end = stretch_ms
+    return states[start // STATE_MS : end // STATE_MS + 1]
 
 
 def workers_for(windows: int, threads: int) -> int:

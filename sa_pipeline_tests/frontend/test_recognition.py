@@ -5,11 +5,12 @@ from sa_pipeline.config.profile import RecognizerSettings
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.frontend import whisper_choice
 from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.languages import LanguageTracker
+from sa_pipeline.frontend.languages import LanguageTracker, is_language_unsure
 from sa_pipeline.frontend.recognition import Recognizer
 from sa_pipeline.frontend.text import text_of
 from sa_pipeline.frontend.utterances import Utterance
 from sa_pipeline.frontend.whisper_choice import EITHER_CHINESE, HESITANT, Whispers
+from sa_pipeline.models import cantonese_probe
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.whisper import Decoding, Token, workers_for
 from sa_pipeline_tests.frontend.fakes import activity_of, pitch_of, tones
@@ -89,14 +90,14 @@ def assert_complete(heard, pitches):
 
 @pytest.mark.parametrize("batch_size", [1, 2, 8])
 def test_windows_are_filled_with_speech(tmp_path, batch_size):
-    pitches, whisper = range(100, 700, 20), ToneWhisper()
+    pitches, whisper = range(100, 640, 20), ToneWhisper()
     assert_complete(transcribed(tmp_path, pitches, whisper, batch_size=batch_size), pitches)
     assert whisper.windows == 3
 
 
 @pytest.mark.parametrize(("workers", "batches"), [(1, [3, 3, 3]), (2, [2, 2, 2, 3]), (3, [3] * 3)])
 def test_workers_get_even_batches_and_the_order_stays(tmp_path, workers, batches):
-    pitches, whisper = range(100, 1000, 10), ToneWhisper()
+    pitches, whisper = range(100, 910, 10), ToneWhisper()
     whisper.workers = workers
     assert_complete(transcribed(tmp_path, pitches, whisper, batch_size=4), pitches)
     assert sorted(whisper.batches) == batches
@@ -162,20 +163,21 @@ def test_languages_never_share_a_decoding_and_accented_english_is_english(tmp_pa
 
 
 class ChineseWhisper(BilingualWhisper):
-    """From 2 kHz it is Cantonese, which it writes as Mandarin unless it is shown both."""
+    """2 to 3 kHz, alone, sounds Cantonese. Shown both, it writes that from 2.5 kHz on."""
 
     languages = frozenset({"en", "zh", "yue"})
     prompts = ()
 
     def language_odds(self, states, stretches):
         odds = super().language_odds(states, stretches)
-        return [each | {"vi": 0.002, "ko": 0.001} for each in odds]
+        is_alone = all(2000 <= hertz < 3000 for hertz in states)
+        return [each | {"vi": 0.002 * is_alone} for each in odds]
 
     def decode(self, states, language, durations_ms, prompt, beam_size):
         self.prompts += (prompt,)
 
         def spelled(hertz):
-            is_cantonese = hertz >= 2000 and EITHER_CHINESE in prompt
+            is_cantonese = hertz >= 2500 and EITHER_CHINESE in prompt
             return " good" if hertz < 1000 else "嘅" if is_cantonese else "的"
 
         return [
@@ -197,9 +199,46 @@ def test_the_mandarin_model_hears_only_mandarin(tmp_path, pitches, windows):
     assert large.windows == windows and all(item.words for item in heard)
 
 
-def test_cantonese_is_named_and_written_as_said_beside_mandarin(tmp_path):
-    heard = transcribed(tmp_path, [1200, 2200], ChineseWhisper(), mandarin_model=ChineseWhisper())
-    assert [(item.language, item.words[0].text) for item in heard] == [("zh", "的"), ("yue", "嘅")]
+class VietnameseProbe:
+    def score(self, odds, encoder_width):
+        return 1.0 if odds["vi"] else -1.0
+
+
+@pytest.mark.parametrize(
+    ("hertz", "expected"),
+    [(2700, ("yue", "嘅", False)), (2200, ("zh", "的", True)), (3200, ("zh", "的", False))],
+    ids=["sound and words agree", "Cantonese that is translated", "Mandarin that is rewritten"],
+)
+def test_cantonese_beside_mandarin_needs_its_sound_and_its_words(
+    tmp_path, monkeypatch, hertz, expected
+):
+    monkeypatch.setattr(cantonese_probe, "shipped", VietnameseProbe)
+    heard = transcribed(tmp_path, [1200, hertz], ChineseWhisper(), mandarin_model=ChineseWhisper())
+    assert [
+        (item.language, item.words[0].text, is_language_unsure(item.language_confidence))
+        for item in heard
+    ] == [("zh", "的", False), expected]
+
+
+def test_the_shipped_probe_answers_only_for_the_whisper_that_it_was_fitted_on():
+    probe = cantonese_probe.shipped()
+    even = dict.fromkeys(probe.weights, 1e-5)
+    assert probe.score(even | {"vi": 1e-3, "th": 1e-3}, 768) > probe.score(even, 768) + 1
+    assert probe.score(even, 1280) is None
+
+
+class SwayedWhisper(BilingualWhisper):
+    """In company it is 0.8 sure that 1.1 kHz is Chinese, and 0.5 of 1.2 kHz. Alone it knows."""
+
+    def language_odds(self, states, stretches):
+        chinese = {1100: 0.8, 1200: 0.5} if len(set(states)) > 1 else {1100: 0.1}
+        chances = [chinese.get(states[start // WORD_MS], 0.99) for start, _ in stretches]
+        return [{"zh": chance, "ja": 1 - chance} for chance in chances]
+
+
+def test_a_doubtful_language_is_judged_again_without_its_neighbours(tmp_path):
+    heard = transcribed(tmp_path, [1300, 1100, 1200], SwayedWhisper())
+    assert [is_language_unsure(item.language_confidence) for item in heard] == [False, True, False]
 
 
 def test_whisper_is_shown_hesitant_speech_and_the_vocabulary(tmp_path):
