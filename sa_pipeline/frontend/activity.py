@@ -16,8 +16,10 @@ SPEECH_STARTS = 0.5
 SPEECH_ENDS = 0.3
 MIN_PAUSE_MS = 96
 MIN_SPEECH_MS = 128
+BLIP_REACH_MS = 300
 PAD_MS = 200
 """Kept on each side of speech, for the weak consonants that the VAD misses."""
+FAINT_DB = 25
 DIP_SIDE_MS = 250
 VAD_PEAK = 0.3
 MAX_VAD_GAIN = 100
@@ -58,7 +60,18 @@ class Activity:
             for first, last in runs(chances >= SPEECH_ENDS)
             if chances[first:last].max() >= SPEECH_STARTS
         )
-        return [span for span in joined(spans, MIN_PAUSE_MS) if span.duration >= MIN_SPEECH_MS]
+        return _without_blips(joined(spans, MIN_PAUSE_MS))
+
+    def sounding(self, within: Span) -> list[Span]:
+        """The speech without its faint moments, which the VAD holds on to: closures and echoes."""
+        found = []
+        for span in self.speech(within):
+            frames = frames_of(span)
+            levels = self.levels_db[frames]
+            for first, last in runs(levels >= np.quantile(levels, 0.9) - FAINT_DB):
+                start, end = ((frames.start + frame) * FRAME_MS for frame in (first, last))
+                found.append(Span(max(span.start, start), min(span.end, end)))
+        return found
 
     def speech_ms(self, span: Span) -> int:
         return int((self.probabilities[frames_of(span)] >= SPEECH_STARTS).sum()) * FRAME_MS
@@ -130,6 +143,17 @@ def joined(spans: Iterable[Span], min_gap_ms: int) -> list[Span]:
         else:
             merged.append(span)
     return merged
+
+
+def _without_blips(spans: Sequence[Span]) -> list[Span]:
+    """A blip just beside speech is a weak syllable of it, and a lone one is a click."""
+    merged: list[Span] = []
+    for span in spans:
+        is_near = merged and span.start - merged[-1].end < BLIP_REACH_MS
+        if is_near and min(span.duration, merged[-1].duration) < MIN_SPEECH_MS:
+            span = Span(merged.pop().start, span.end)
+        merged.append(span)
+    return [span for span in merged if span.duration >= MIN_SPEECH_MS]
 
 
 def reaching(spans: Sequence[Span], span: Span) -> Sequence[Span]:

@@ -38,7 +38,7 @@ def completed(
 
 def _timed(turn: Turn, heard: Turn, source: Source) -> Turn:
     text = best_line(turn.text or "", heard.words)
-    speech = source.activity.speech(Span(turn.start_time, turn.end_time))
+    speech = source.activity.sounding(Span(turn.start_time, turn.end_time))
     words = fitted(text, heard.words, speech, heard.language)
     turn = replace(turn, text=text, words=words)
     if turn.language or (check(words, speech).unsupported_share and language_by_script(text)):

@@ -4,55 +4,114 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from sa_pipeline.frontend.activity import Activity, Span, reaching
-from sa_pipeline.frontend.sentences import Phrase
-from sa_pipeline.frontend.text import CHINESE_LANGUAGES, ends_with_mark, text_of
+from sa_pipeline.frontend.activity import PAD_MS, Activity, Span, joined, reaching
+from sa_pipeline.frontend.sentences import CLAUSE_PAUSE_MS, Phrase
+from sa_pipeline.frontend.text import CHINESE_LANGUAGES, ends_with_mark, simplified, text_of
 from sa_pipeline.frontend.text_check import check
+from sa_pipeline.frontend.utterances import MAX_UTTERANCE_MS
+from sa_pipeline.frontend.words import placed
+from sa_pipeline.schema.speech import Word
 
 OTHER_VOICE_MS = 100
 """Less than this of another voice is taken for the blur at the edge of where it was heard."""
-MIN_PIECE_MS = 800
-DIP_DB = 14
+CHANGE_MS = 150
+"""Where one voice follows another inside a word, both are taken to sound this long each side."""
+CLEAR_PAUSE_MS = 2 * PAD_MS
+MIN_PIECE_MS = 1200
+DIP_DB = 10
 """Between two words, the level must fall this far for a cut to leave both whole."""
 DIP_REACH = Span(-40, 160)
 """Where that lies, from the end that Whisper gives the first word."""
+STRAY_MS = 120
+"""A word that lies this far in the next phrase may belong there."""
 
 
 def sorted_out(
     phrases: Sequence[Phrase], intrusions: Sequence[Span], activity: Activity
-) -> list[Phrase]:
-    """The phrases, cut around other voices where that is safe, each marked with its faults."""
+) -> tuple[list[Phrase], list[Span]]:
+    """Phrases whose edges are all safe to cut at, marked with their faults; and other voices."""
+    whole: list[Phrase] = []
+    changes = []
+    for phrase in phrases:
+        last = whole[-1] if whole else None
+        if last is None or (
+            _are_apart(last, phrase) and not _share_a_fault(last, phrase, activity)
+        ):
+            whole.append(phrase)
+        elif last.speaker != phrase.speaker:
+            changes.append(Span(last.span.end - CHANGE_MS, phrase.span.start + CHANGE_MS))
+            whole.append(phrase)
+        elif (span := Span(last.span.start, phrase.span.end)).duration <= MAX_UTTERANCE_MS:
+            longer = max(last, phrase, key=lambda each: each.span.duration)
+            whole[-1] = replace(longer, span=span, words=last.words + phrase.words)
+        else:
+            whole.append(phrase)
+    others = joined(sorted([*intrusions, *changes]), 1)
+    pieces = [piece for phrase in whole for piece in _cut(phrase, others, activity)]
     return [
-        _marked(piece, intrusions)
-        for phrase in phrases
-        for piece in _cut(phrase, reaching(intrusions, phrase.span), activity)
-    ]
+        replace(
+            piece,
+            has_other_voice=other_voice_ms(piece.span, others) >= OTHER_VOICE_MS,
+            is_mismatched=_is_mismatched(piece, activity),
+        )
+        for piece in pieces
+    ], others
 
 
 def other_voice_ms(span: Span, intrusions: Sequence[Span]) -> int:
     return sum(map(span.shared_with, reaching(intrusions, span)))
 
 
-def _marked(phrase: Phrase, intrusions: Sequence[Span]) -> Phrase:
-    return replace(
-        phrase,
-        has_other_voice=other_voice_ms(phrase.span, intrusions) >= OTHER_VOICE_MS,
-        is_mismatched=not phrase.words or any(check(phrase.words, [phrase.span])),
+def _are_apart(left: Phrase, right: Phrase) -> bool:
+    """Whether the pause between them lies between words, and each word is surely on its side."""
+    pause = right.span.start - left.span.end
+    if pause >= CLEAR_PAUSE_MS:
+        return True
+    if not pause:
+        return False
+    if left.words and left.words[-1].end_time > right.span.start + STRAY_MS:
+        return False
+    if right.words and right.words[0].start_time < left.span.end - PAD_MS - STRAY_MS:
+        return False
+    if not (left.words and right.words) or not left.language == right.language == "zh":
+        return True
+    return len(left.words) in _word_ends(left.words + right.words)
+
+
+def _share_a_fault(left: Phrase, right: Phrase, activity: Activity) -> bool:
+    """Whisper writes a repeated opening once, and may deal its words to either saying of it."""
+    return (
+        left.speaker == right.speaker
+        and right.span.start - left.span.end < CLAUSE_PAUSE_MS
+        and bool(left.words)
+        and not ends_with_mark(left.words[-1])
+        and (_is_mismatched(left, activity) or _is_mismatched(right, activity))
     )
+
+
+def _word_ends(words: Sequence[Word]) -> set[int]:
+    """After how many of Whisper's Chinese tokens a word ends."""
+    import rjieba  # slow to load
+
+    ends = set(accumulate(map(len, rjieba.cut(simplified(text_of(words))))))
+    lengths = accumulate(len(word.text) for word in words)
+    return {count for count, length in enumerate(lengths, start=1) if length in ends}
+
+
+def _is_mismatched(phrase: Phrase, activity: Activity) -> bool:
+    speech = activity.sounding(phrase.span)
+    return not phrase.words or any(check(placed(phrase.words, phrase.span), speech))
 
 
 def _cut(phrase: Phrase, intrusions: Sequence[Span], activity: Activity) -> Iterator[Phrase]:
     start, end = phrase.span
     # With words missing, those that are there may be timed on the wrong speech.
-    if (
-        other_voice_ms(phrase.span, intrusions) < OTHER_VOICE_MS
-        or _marked(phrase, ()).is_mismatched
-    ):
+    if other_voice_ms(phrase.span, intrusions) < OTHER_VOICE_MS or _is_mismatched(phrase, activity):
         yield phrase
         return
     places = [(start, 0), *_safe_cuts(phrase, activity), (end, len(phrase.words))]
     cuts = {places[0], places[-1]}
-    edges = [start, *(edge for span in intrusions for edge in span), end]
+    edges = [start, *(edge for span in reaching(intrusions, phrase.span) for edge in span), end]
     for clear_from, clear_until in zip(edges[::2], edges[1::2], strict=True):
         inside = [place for place in places if clear_from <= place[0] <= clear_until]
         if inside and inside[-1][0] - inside[0][0] >= MIN_PIECE_MS:
@@ -63,15 +122,11 @@ def _cut(phrase: Phrase, intrusions: Sequence[Span], activity: Activity) -> Iter
 
 def _safe_cuts(phrase: Phrase, activity: Activity) -> Iterator[tuple[int, int]]:
     """Each a time, and how many of the words come before it."""
-    import rjieba  # slow to load
-
     words, (latest, end) = phrase.words, phrase.span
-    lengths = list(accumulate(len(word.text) for word in words))
-    # Whisper's Chinese tokens are not words, and English has dips inside words too.
-    is_chinese = phrase.language in CHINESE_LANGUAGES
-    word_ends = set(accumulate(map(len, rjieba.cut(text_of(words))))) if is_chinese else set()
+    # Other languages have dips inside their words too, so there only a mark will do.
+    word_ends = _word_ends(words) if phrase.language in CHINESE_LANGUAGES else set()
     for count, word in enumerate(words[:-1], start=1):
-        if lengths[count - 1] in word_ends or ends_with_mark(word):
+        if count in word_ends or ends_with_mark(word):
             cut = activity.quietest(Span(*(max(0, word.end_time + reach) for reach in DIP_REACH)))
             if latest < cut < end and activity.dip_db(cut) >= DIP_DB:
                 yield (latest := cut), count

@@ -23,8 +23,6 @@ MAY_SOUND = (0.35, 0.07)
 """The segmentation model's chance of another voice that makes an intrusion."""
 NEARER_BY = (0.24, 0.06)
 """How much more like another speaker a moment must sound, in spreads."""
-ABOVE_USUAL = 2
-"""In a hard recording the model doubts everything, so a faint sign must stand out from that."""
 EDGE_SHARE = 0.8
 """An intrusion lasts as long as the chance stays above this share of its limit."""
 MIN_INTRUSION_MS = 192
@@ -37,7 +35,6 @@ def voices_beside(voices: LocalVoices, speech: Span, around: Span) -> list[Span]
     chances = _other_voice_chances(voices, speech, around)
     calm, lively = MAY_SOUND
     limit = calm * (lively / calm) ** voices.liveliness(speech)
-    limit = min(calm, max(limit, ABOVE_USUAL * voices.usual_doubt(speech)))
     found = [
         (first, last)
         for first, last in runs(chances >= EDGE_SHARE * limit)

@@ -70,13 +70,8 @@ class LocalVoices:
 
     def liveliness(self, span: Span) -> float:
         """From 0, where nobody talks over anybody in the minutes around, to 1 where they do."""
-        overlap, speech, _ = self._around(span).sum(axis=0)
+        overlap, speech = self._around(span).sum(axis=0)
         return min(1.0, float(overlap / max(speech, 1)) / LIVELY_OVERLAP)
-
-    def usual_doubt(self, span: Span) -> float:
-        """The chance of a second voice that the model gives ordinary speech in those minutes."""
-        doubts = self._around(span)[:, 2]
-        return float(np.median(doubts)) if len(doubts) else 0.0
 
     def _around(self, span: Span) -> Samples:
         reach = np.array([span.start - LIVELY_REACH_MS, span.end + LIVELY_REACH_MS]) // FRAME_MS
@@ -84,15 +79,12 @@ class LocalVoices:
 
     @cached_property
     def _summaries(self) -> Samples:
-        """For each window: its frames of overlap, its frames of speech, and their median doubt."""
-        rows = np.zeros((len(self.firsts), 3), np.float32)
+        """For each window: its frames of overlap, and its frames of speech."""
+        rows = np.zeros((len(self.firsts), 2), np.float32)
         for row, first in zip(rows, self.firsts.tolist(), strict=True):
             chances = self.mean(slice(first, first + WINDOW_FRAMES))
             speech = chances[chances[:, 0] < 0.5]
-            if len(speech):
-                doubts = 1 - speech[:, 0] - speech[:, ALONE].max(axis=1)
-                overlap = (speech[:, TOGETHER].sum(axis=1) > 0.5).sum()
-                row[:] = overlap, len(speech), np.median(doubts)
+            row[:] = (speech[:, TOGETHER].sum(axis=1) > 0.5).sum(), len(speech)
         return rows
 
     def talk(self, span: Span) -> tuple[range, Samples]:

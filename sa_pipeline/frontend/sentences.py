@@ -7,7 +7,7 @@ from sa_pipeline.frontend.activity import PAD_MS, Activity, Span, reaching
 from sa_pipeline.frontend.languages import is_language_unsure
 from sa_pipeline.frontend.punctuation import with_words
 from sa_pipeline.frontend.text import confidence_of, ends_sentence, ends_with_mark
-from sa_pipeline.frontend.text_check import SURE_TEXT
+from sa_pipeline.frontend.text_check import needed_confidence
 from sa_pipeline.frontend.words import placed
 from sa_pipeline.schema.speech import Turn, Word
 
@@ -104,6 +104,7 @@ def _ends(run: Sequence[Phrase], phrase: Phrase) -> bool:
 
 def _joined(runs: Sequence[list[Phrase]], intrusions: Sequence[Span]) -> list[list[Phrase]]:
     """Only sound sentences are joined, so that a doubtful one neither spoils nor hides."""
+    needed = needed_confidence([word for run in runs for word in _words(run)])
     groups: list[list[Phrase]] = []
     for run in runs:
         if groups and _are_alike(groups[-1][-1], run[0], intrusions):
@@ -112,8 +113,8 @@ def _joined(runs: Sequence[list[Phrase]], intrusions: Sequence[Span]) -> list[li
                 min(left.duration, right.duration) < WANTED_MS
                 and right.start - left.end < JOIN_PAUSE_MS
                 and right.end - left.start + 2 * PAD_MS <= LONG_SENTENCE_MS
-                and _is_sound(groups[-1])
-                and _is_sound(run)
+                and _is_sound(groups[-1], needed)
+                and _is_sound(run, needed)
             ):
                 groups[-1] = groups[-1] + run
                 continue
@@ -121,11 +122,15 @@ def _joined(runs: Sequence[list[Phrase]], intrusions: Sequence[Span]) -> list[li
     return groups
 
 
-def _is_sound(run: Sequence[Phrase]) -> bool:
-    confidence = confidence_of([word for phrase in run for word in phrase.words]) or 0
+def _is_sound(run: Sequence[Phrase], needed: float) -> bool:
+    confidence = confidence_of(_words(run)) or 0
     is_faulty = run[0].has_other_voice or run[0].is_mismatched
-    is_unsure = confidence < SURE_TEXT or is_language_unsure(_longest(run).language_confidence)
+    is_unsure = confidence < needed or is_language_unsure(_longest(run).language_confidence)
     return not is_faulty and not is_unsure
+
+
+def _words(run: Sequence[Phrase]) -> list[Word]:
+    return [word for phrase in run for word in phrase.words]
 
 
 def _longest(run: Sequence[Phrase]) -> Phrase:

@@ -1,23 +1,43 @@
 """Whether a text matches its audio: speech that no word covers, words that no speech supports."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.text import sound_of
+from sa_pipeline.frontend.text import (
+    HAN,
+    confidence_of,
+    ends_with_mark,
+    language_by_script,
+    sound_of,
+    text_of,
+)
 from sa_pipeline.schema.speech import Transcript, Word
 
-SURE_TEXT = 0.8
-"""Below this confidence a recogniser's text is doubtful."""
+LEAST_NEEDED = 0.8
+MOST_NEEDED = 0.85
+MOST_NEEDED_IN_CHINESE = 0.9
+"""There an unsure word is a wrong character, and elsewhere often only another spelling."""
+BELOW_USUAL = 0.03
 UNSUPPORTED = 0.0
 """The probability of a word that the audio contradicts."""
-LATE_END_MS = 150
-"""A voice goes on about this long after the end that Whisper gives its word."""
-MIN_UNCOVERED_MS = 250
-RUSHED_LETTERS = 12
-FASTEST_LETTER_MS = 25
-"""Nobody keeps this pace for so many letters, about four syllables."""
+EARLY_MS = 100
+"""Whisper ends a word about this long before the voice does."""
+MIN_UNCOVERED_MS = 350
+USUAL_SYLLABLE_MS = 220
+SLOWEST_SYLLABLE_MS = 450
+PACE_WORDS = 5
+"""The pace at a word is judged by so many words on each side."""
+DRAWN_OUT_MS = 120
+"""What the last word before a mark may take beyond that pace."""
+BRISK_START_MS = 50
+"""What a first word takes less, since no sound leads up to it."""
+RUSHED_SYLLABLES = 4
+FASTEST_SYLLABLE_MS = 60
 
 
 class Findings(NamedTuple):
@@ -26,37 +46,68 @@ class Findings(NamedTuple):
 
 
 def check(words: Sequence[Word], speech: Sequence[Span]) -> Findings:
-    """Of ordered words, and the stretches in which the VAD hears speech."""
-    letters = [len(sound_of(word.text)) for word in words]
+    """Of ordered words, and the stretches in which the voice sounds."""
+    lengths = [_syllables(word) for word in words]
     unsupported = {index for index, word in enumerate(words) if word.probability == UNSUPPORTED}
-    unsupported.update(_rushed(words, letters))
-    share = sum(letters[index] for index in unsupported) / max(sum(letters), 1)
+    unsupported.update(_rushed(words, lengths))
+    share = sum(lengths[index] for index in unsupported) / max(sum(lengths), 1)
     return Findings(uncovered_ms(words, speech), round(share, 4))
 
 
 def uncovered_ms(words: Sequence[Word], speech: Sequence[Span]) -> int:
-    return sum(gap.duration for gap in uncovered(words, speech))
+    """A word's times swallow what was left out before it, so it takes too long for its pace."""
+    ends = [word.end_time + EARLY_MS for word in words]
+    sounded = [sum(max(0, min(end, span.end) - span.start) for span in speech) for end in ends]
+    total_ms = sum(span.duration for span in speech)
+    *taken, rest = (after - before for before, after in pairwise([0, *sounded, total_ms]))
+    lengths = [_syllables(word) for word in words]
+    paces = [ms / length for ms, length in zip(taken, lengths, strict=True)]
+    spare = []
+    for index, word in enumerate(words):
+        near = paces[max(0, index - PACE_WORDS) : index + PACE_WORDS + 1]
+        pace = min(median([*near, USUAL_SYLLABLE_MS, USUAL_SYLLABLE_MS]), SLOWEST_SYLLABLE_MS)
+        needed = lengths[index] * pace + DRAWN_OUT_MS * ends_with_mark(word)
+        spare.append(taken[index] - needed)
+    if words and not ends_with_mark(words[0]):
+        spare[0] += BRISK_START_MS
+    spare.append(rest - DRAWN_OUT_MS * bool(words))
+    # The time may be shared between two neighbours.
+    found = {
+        index + step
+        for index, (one, other) in enumerate(pairwise([*spare, 0]))
+        if max(one, 0) + max(other, 0) >= MIN_UNCOVERED_MS
+        for step in (0, 1)
+    }
+    return round(sum(max(ms, 0) for index, ms in enumerate(spare) if index in found))
 
 
-def uncovered(words: Sequence[Word], speech: Sequence[Span]) -> Iterator[Span]:
-    starts = [*(word.start_time for word in words), *(span.end for span in speech[-1:])]
-    ends = [0, *(word.end_time + LATE_END_MS for word in words)]
-    for start, end in zip(ends, starts, strict=False):
-        for span in speech if end - start >= MIN_UNCOVERED_MS else ():
-            if span.shared_with(Span(start, end)) >= MIN_UNCOVERED_MS:
-                yield Span(max(start, span.start), min(end, span.end))
+def _syllables(word: Word) -> float:
+    """Roughly, and for any script."""
+    han = len(re.findall(f"[{HAN}]", word.text))
+    figures = len(re.findall(r"[\d$%€£¥]", word.text))
+    letters = len(sound_of(re.sub(rf"[{HAN}\d]", "", word.text)))
+    return max(1, han + 2 * figures + letters / 3)
 
 
-def _rushed(words: Sequence[Word], letters: Sequence[int]) -> Iterator[int]:
+def _rushed(words: Sequence[Word], lengths: Sequence[float]) -> Iterator[int]:
     for first in range(len(words)):
-        count = spoken_ms = 0
+        syllables, spoken_ms = 0.0, 0
         for last in range(first, len(words)):
-            count += letters[last]
+            syllables += lengths[last]
             spoken_ms += words[last].end_time - words[last].start_time
-            if count >= RUSHED_LETTERS:
-                if spoken_ms < count * FASTEST_LETTER_MS:
+            if syllables >= RUSHED_SYLLABLES:
+                if spoken_ms < syllables * FASTEST_SYLLABLE_MS:
                     yield from range(first, last + 1)
                 break
+
+
+def needed_confidence(words: Sequence[Word]) -> float:
+    """Below this a text is doubtful, among the words of one recording.
+
+    Even right words are unsure in loose talk, while in clear speech a small doubt means an error.
+    """
+    most = MOST_NEEDED_IN_CHINESE if language_by_script(text_of(words)) else MOST_NEEDED
+    return round(min(max((confidence_of(words) or 0) - BELOW_USUAL, LEAST_NEEDED), most), 4)
 
 
 def speech_of(transcript: Transcript) -> list[Span]:
@@ -80,5 +131,5 @@ def mismatch(transcript: Transcript) -> str | None:
 
 def is_doubtful(transcript: Transcript) -> bool:
     confidence = transcript.text_confidence
-    is_unsure = confidence is not None and confidence < SURE_TEXT
+    is_unsure = confidence is not None and confidence < transcript.needed_confidence
     return is_unsure or not sound_of(transcript.text) or mismatch(transcript) is not None

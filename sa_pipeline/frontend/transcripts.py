@@ -11,7 +11,13 @@ from sa_pipeline.frontend.activity import Span, detect_activity
 from sa_pipeline.frontend.protocols import Correction, TranscriptCorrector
 from sa_pipeline.frontend.spoken import spoken_text
 from sa_pipeline.frontend.text import bare
-from sa_pipeline.frontend.text_check import checked, is_doubtful, mismatch, speech_of
+from sa_pipeline.frontend.text_check import (
+    checked,
+    is_doubtful,
+    mismatch,
+    needed_confidence,
+    speech_of,
+)
 from sa_pipeline.frontend.text_fitting import fitted
 from sa_pipeline.schema.speech import Segment, Transcript, Voiced
 
@@ -35,17 +41,20 @@ def correct_transcripts(
         corrections = dict(zip((draft.segment_id for draft in drafts), answers, strict=True))
     with observe.observing(observe.Observation()):  # too brief for a part of the progress bar
         activity = detect_activity(original)
+    needed = needed_confidence([word for draft in drafts for word in draft.words])
     transcripts = []
     for segment in segments:
-        speech = activity.speech(Span(segment.start_time, segment.end_time))
-        judged = _judged(segment, speech, corrections.get(segment.segment_id))
+        speech = activity.sounding(Span(segment.start_time, segment.end_time))
+        judged = _judged(segment, speech, needed, corrections.get(segment.segment_id))
         observe.count(f"transcripts_{judged.outcome}")
         transcripts.append(replace(judged, spoken_text=spoken_text(judged.text, segment.language)))
     _report_speech_without_text(segments, transcripts)
     return transcripts
 
 
-def _judged(segment: Segment, speech: Sequence[Span], correction: Correction | None) -> Transcript:
+def _judged(
+    segment: Segment, speech: Sequence[Span], needed: float, correction: Correction | None
+) -> Transcript:
     draft = checked(
         Transcript(
             recording_id=segment.recording_id,
@@ -55,6 +64,7 @@ def _judged(segment: Segment, speech: Sequence[Span], correction: Correction | N
             outcome="given" if segment.is_text_given else "kept",
             words=segment.words,
             text_confidence=segment.text_confidence,
+            needed_confidence=needed,
             speech=tuple(Voiced(*span) for span in speech),
         )
     )

@@ -10,7 +10,10 @@ from sa_pipeline.models.whisper import Whisper, shared_whisper
 
 HESITANT = {
     "zh": "嗯，那个，我我觉得就是，呃，这个 project 还还挺 nice 的啊。",
-    "en": "Um, so I, I was, uh, I was thinking that, you know, it's, it's fine.",
+    "en": (
+        "Uh, hello. Um, so I, I was, uh, thinking. Uh, what is it? "
+        "Uh, the thing is, um, it's, it's fine."
+    ),
 }
 """Whisper tidies speech up, unless the text before it was untidy too."""
 EITHER_CHINESE = "我唔知係咪咁嘅。我不知道是不是这样的。"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from sa_pipeline.config.profile import RecognizerSettings, TimelineSettings
-from sa_pipeline.frontend.activity import PAD_MS, Activity, Span, joined
+from sa_pipeline.frontend.activity import PAD_MS, Activity, Span
 from sa_pipeline.frontend.cutting import other_voice_ms, sorted_out
 from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.punctuation import with_words
@@ -57,14 +57,15 @@ class WhisperTimeline:
             if utterance.is_decoded
             for phrase in _worded(group, utterance, activity)
         ]
-        intrusions = joined(sorted([*voices.intrusions, *source.bleed]), 1)
+        phrases, intrusions = sorted_out(phrases, [*voices.intrusions, *source.bleed], activity)
+        voices = replace(voices, intrusions=intrusions)
         turns = [
             replace(
                 turn,
                 speaker_purity=voices.purity(turn),
                 overlap_ratio=_share_of(intrusions, Span(turn.start_time, turn.end_time)),
             )
-            for turn in sentences(sorted_out(phrases, intrusions, activity), intrusions, activity)
+            for turn in sentences(phrases, intrusions, activity)
         ]
         return turns + list(_second_turns(voices.second_voices, turns))
 

@@ -1,7 +1,7 @@
 """Lays speech end to end in Whisper's windows, and deals the windows out to its workers."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +10,11 @@ from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, to_frames
 from sa_pipeline.frontend.activity import Span
 from sa_pipeline.models.whisper import WINDOW_MS
 
+PARTING_SILENCE_MS = 300
+"""Between utterances with hardly a pause, since word times are too rough to part them."""
+END_SILENCE_MS = 500
+"""Whisper leaves out a last phrase that the window's end may have cut."""
+
 Window = TypeVar("Window")
 
 
@@ -17,22 +22,28 @@ def packed(spans: Sequence[Span]) -> Iterator[range]:
     """The indexes of the spans, a window at a time."""
     first = filled = 0
     for index, span in enumerate(spans):
-        if filled and filled + span.duration > WINDOW_MS:
+        if filled and filled + span.duration + END_SILENCE_MS > WINDOW_MS:
             yield range(first, index)
             first, filled = index, 0
-        filled += span.duration
+        filled += span.duration + _silence_after(spans, index)
     if spans:
         yield range(first, len(spans))
 
 
 def slots_of(spans: Sequence[Span]) -> list[Span]:
     """Where the spans lie once they are laid end to end."""
-    edges = accumulate((span.duration for span in spans), initial=0)
-    return [Span(*pair) for pair in pairwise(edges)]
+    steps = (span.duration + _silence_after(spans, index) for index, span in enumerate(spans))
+    starts = accumulate(steps, initial=0)
+    return [Span(start, start + span.duration) for start, span in zip(starts, spans, strict=False)]
+
+
+def _silence_after(spans: Sequence[Span], index: int) -> int:
+    is_touching = index + 1 < len(spans) and spans[index + 1].start == spans[index].end
+    return PARTING_SILENCE_MS * is_touching
 
 
 def end_to_end(audio: Audio, spans: Sequence[Span]) -> Samples:
-    samples = np.zeros(to_frames(sum(span.duration for span in spans), MODEL_RATE), np.float32)
+    samples = np.zeros(to_frames(slots_of(spans)[-1].end, MODEL_RATE), np.float32)
     for span, slot in zip(spans, slots_of(spans), strict=True):
         part = audio.read(*span)[: to_frames(span.duration, MODEL_RATE)]
         first = to_frames(slot.start, MODEL_RATE)

@@ -190,7 +190,8 @@ class Transcript:
     rejected_text: Annotated[str | None, Column("A correction that was not taken.")] = None
     reason: Annotated[str | None, Column("Why it was corrected, rejected or failed.")] = None
     spoken_text: SpokenText = None
-    speech: Annotated[tuple[Voiced, ...], Column("Where the VAD hears speech.")] = ()
+    needed_confidence: Annotated[float, share("Under this, the text is doubtful.")] = 0.8
+    speech: Annotated[tuple[Voiced, ...], Column("Where the voice sounds.")] = ()
     uncovered_ms: Annotated[
         int | None, Column("Speech that no word covers; null if not checked.", minimum=0)
     ] = None
