@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from sa_pipeline.frontend.languages import is_language_unsure
 from sa_pipeline.frontend.text import bare, simplified, text_of
 from sa_pipeline.frontend.utterances import Utterance
 
@@ -19,6 +20,8 @@ MIN_CANTONESE_SHARE = 0.2
 """Of a speaker's words that belong to one of the two."""
 SPEAKER_MS = 4000
 """A speaker's mean score counts as much as an utterance of this length does."""
+MAX_SCORE = 1.5
+"""One odd utterance must not carry its speaker."""
 SUSPECT_SCORE = -0.2
 LONE_SUSPECT_SCORE = 0.2
 LONE_SUSPECT_MS = 1200
@@ -33,14 +36,15 @@ class Suspect(NamedTuple):
     position: int
     score: float
     """Its own and its speaker's together."""
+    speaker_score: float
 
 
 def suspects(utterances: Sequence[Utterance]) -> list[Suspect]:
     """The Chinese that sounds enough like Cantonese to be written down as either."""
     scored = [
-        (position, item, item.cantonese_score)
+        (position, item, min(max(item.cantonese_score, -MAX_SCORE), MAX_SCORE))
         for position, item in enumerate(utterances)
-        if item.cantonese_score is not None
+        if item.cantonese_score is not None and not is_language_unsure(item.language_confidence)
     ]
     totals: defaultdict[str | None, float] = defaultdict(float)
     durations: Counter[str | None] = Counter()
@@ -52,7 +56,7 @@ def suspects(utterances: Sequence[Utterance]) -> list[Suspect]:
         usual, duration = totals[item.speaker] / durations[item.speaker], item.span.duration
         score = (own * duration + usual * SPEAKER_MS) / (duration + SPEAKER_MS)
         if score > SUSPECT_SCORE or (own > LONE_SUSPECT_SCORE and duration >= LONE_SUSPECT_MS):
-            found.append(Suspect(position, score))
+            found.append(Suspect(position, score, usual))
     return found
 
 
@@ -61,10 +65,10 @@ def verdicts(
 ) -> Iterator[Utterance]:
     """Each suspect as Cantonese, as it was, or as unclear where sound and words disagree."""
     speakers = _cantonese_speakers(written)
-    for (position, score), item in zip(found, written, strict=True):
+    for (position, score, speaker_score), item in zip(found, written, strict=True):
         reads_as_mandarin = _mandarin_words(item) > 0 and not _cantonese_words(item)
         if item.speaker in speakers:
-            if score > 0 and not reads_as_mandarin:
+            if min(score, speaker_score) > 0 and not reads_as_mandarin:
                 yield item
                 continue
             is_mandarin = score <= SUSPECT_SCORE and not _cantonese_words(item)

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from sa_pipeline.config.profile import RecognizerSettings
 from sa_pipeline.errors import RecordingError
-from sa_pipeline.frontend import whisper_choice
+from sa_pipeline.frontend import cantonese, whisper_choice
 from sa_pipeline.frontend.activity import Span
 from sa_pipeline.frontend.languages import LanguageTracker, is_language_unsure
 from sa_pipeline.frontend.recognition import Recognizer
@@ -13,6 +15,7 @@ from sa_pipeline.frontend.whisper_choice import EITHER_CHINESE, HESITANT, Whispe
 from sa_pipeline.models import cantonese_probe
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.whisper import Decoding, Token, workers_for
+from sa_pipeline.schema.speech import Word
 from sa_pipeline_tests.frontend.fakes import activity_of, pitch_of, tones
 
 WORD_MS = 500
@@ -268,3 +271,14 @@ def test_words_are_dropped_only_if_both_models_doubt_them(tmp_path, vad, probabi
     audio = tones(tmp_path / "a.wav", 3000, [(0, 3000, 100)])
     recognizer = Recognizer(whispers(ToneWhisper(probability=probability)), audio, activity, 1)
     assert len(recognizer.transcribe([Utterance(Span(0, 3000))])[0].words) == words
+
+
+def test_one_odd_utterance_of_a_mandarin_speaker_is_unclear_and_not_cantonese():
+    words = (Word(text="咗", start_time=0, end_time=400, probability=0.9),)
+    heard = [
+        Utterance(Span(at * 4000, at * 4000 + 3000), "zh", 0.99, "a", cantonese_score=score)
+        for at, score in enumerate([-0.7, -0.7, -0.7, 2.6])
+    ]
+    [odd] = cantonese.suspects(heard)
+    [judged] = cantonese.verdicts(heard, [odd], [replace(heard[3], language="yue", words=words)])
+    assert judged.language == "zh" and is_language_unsure(judged.language_confidence)
