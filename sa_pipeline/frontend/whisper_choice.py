@@ -18,6 +18,8 @@ HESITANT = {
 """Whisper tidies speech up, unless the text before it was untidy too."""
 EITHER_CHINESE = "我唔知係咪咁嘅。我不知道是不是这样的。"
 """After one sentence of each, Whisper writes Cantonese as it is said, and Mandarin too."""
+ONLY_CANTONESE = "我唔知係咪咁嘅。佢哋而家喺度食緊嘢，冇咩問題啦。"
+"""Where the user names Cantonese: shown Mandarin too, Whisper still translates now and then."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,13 @@ class Whispers:
         return (language == "zh" and self.settings.mandarin_model) or self.settings.model
 
 
-def prompts_for(language: str, vocabulary: Sequence[str]) -> list[str]:
+def prompts_for(language: str, vocabulary: Sequence[str], is_given: bool = False) -> list[str]:
     """In the order to try them."""
     is_chinese = language in CHINESE_LANGUAGES
     comma, stop = ("、", "。") if is_chinese else (", ", ". ")
     terms = comma.join(vocabulary) + stop if vocabulary else ""
     if language == "yue":
-        return [terms + EITHER_CHINESE]
+        return [terms + (ONLY_CANTONESE if is_given else EITHER_CHINESE)]
     if language in HESITANT:
         return [terms + HESITANT[language], terms.strip()]
     return [terms.strip()]

@@ -160,7 +160,8 @@ class Passes:
         """Another prompt needs no new encoding, so each utterance takes the best that it gets."""
         best = list(windows)
         unsettled = list(range(len(best)))
-        for attempt, prompt in enumerate(prompts_for(language, self._vocabulary)):
+        is_given = all(item.language_confidence is None for own in best for item in own.utterances)
+        for attempt, prompt in enumerate(prompts_for(language, self._vocabulary, is_given)):
             if not unsettled:
                 break
             decodings = self._whispers.for_language(language).decode(

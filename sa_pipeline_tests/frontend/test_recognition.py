@@ -11,7 +11,7 @@ from sa_pipeline.frontend.languages import LanguageTracker, is_language_unsure
 from sa_pipeline.frontend.recognition import Recognizer
 from sa_pipeline.frontend.text import text_of
 from sa_pipeline.frontend.utterances import Utterance
-from sa_pipeline.frontend.whisper_choice import EITHER_CHINESE, HESITANT, Whispers
+from sa_pipeline.frontend.whisper_choice import EITHER_CHINESE, HESITANT, ONLY_CANTONESE, Whispers
 from sa_pipeline.models import cantonese_probe
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.whisper import Decoding, Token, workers_for
@@ -248,6 +248,12 @@ def test_whisper_is_shown_hesitant_speech_and_the_vocabulary(tmp_path):
     whisper = ChineseWhisper()
     transcribed(tmp_path, [100], whisper, vocabulary=("Harper Valley", "Ada"))
     assert whisper.prompts == (f"Harper Valley, Ada. {HESITANT['en']}",)
+
+
+def test_cantonese_that_the_user_names_is_shown_no_mandarin(tmp_path):
+    whisper = ChineseWhisper()
+    [heard] = transcribed(tmp_path, [2700], whisper, "yue")
+    assert heard.language == "yue" and whisper.prompts == (ONLY_CANTONESE,)
 
 
 def test_a_given_language_is_obeyed_or_refused(tmp_path):
