@@ -7,6 +7,10 @@ timeline:
   base_url: http://127.0.0.1:8001/v1
   gpus: "0"  # shared with the models that run in this process
   serve_args: --gpu-memory-utilization 0.5
+segmentation:
+  backend: pyannote
+alignment:
+  backend: whisper
 embedding:
   backend: ge2e
 transcript: &omni

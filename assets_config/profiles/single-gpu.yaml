@@ -8,6 +8,10 @@ timeline:
   window_s: 300
   concurrency: 2
   serve_args: --gpu-memory-utilization 0.25
+segmentation:
+  backend: pyannote
+alignment:
+  backend: whisper
 embedding:
   backend: ge2e
 transcript: &omni

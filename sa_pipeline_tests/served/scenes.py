@@ -19,6 +19,7 @@ from sa_pipeline_tests.served.server import RATE, Script
 SERVED_STAGES = ("timeline", "transcript", "labeling", "review")
 NO_LOCAL_MODELS = {
     "enhancement.backend": "none",
+    "alignment.backend": "none",
     "emotion.backend": "none",
     "events.backend": "none",
 }

@@ -12,6 +12,7 @@ from sa_pipeline.audio.clips import Audio
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.errors import UsageError
 from sa_pipeline.models.fullsubnet_network import FullSubNet
+from sa_pipeline.models.whisper_conversion import converted_model
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.pipeline.status import status_of
 from sa_pipeline.schema.fields import FIELDS
@@ -28,6 +29,7 @@ from sa_pipeline_tests.served.scenes import (
     write_wav,
 )
 from sa_pipeline_tests.served.server import MOSS, OMNI, RATE, REVIEWER, FakeVllm, Script
+from sa_pipeline_tests.shared import TINY_WHISPER
 
 SCRIPT = Script(conversation().samples[: int(14.5 * RATE)], conversation().turns[:3])
 TEXTS = [turn["text"] for turn in SCRIPT.turns]
@@ -63,6 +65,7 @@ def tiny_local_models(folder):
 def paper(tmp_path_factory):
     """One run of the whole profile, in which every kind of fault happens once."""
     folder = tmp_path_factory.mktemp("paper")
+    alignment = {"alignment.model": converted_model(TINY_WHISPER)}  # from the usual cache
     with FakeVllm(SCRIPT) as server, pytest.MonkeyPatch.context() as patch:
         patch.setenv("OPENAI_API_KEY", KEY)
         patch.setenv("SA_CACHE", str(folder / "cache"))
@@ -93,7 +96,7 @@ def paper(tmp_path_factory):
         server.fail("hang", when=of("review"))
         settings = addresses(server.url) | tiny_local_models(folder) | {"review.timeout_s": 3}
         source = write_wav(folder / "angry-speaker.wav", SCRIPT)
-        run = Run(Home.locate(folder / "home"), source, settings).to()
+        run = Run(Home.locate(folder / "home"), source, settings | alignment).to()
         run.server = server
         yield run
 

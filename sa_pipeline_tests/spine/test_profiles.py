@@ -91,3 +91,10 @@ def test_transcripts_use_the_timelines_whisper_and_a_new_backend_drops_the_old_m
 def test_naming_a_transcript_model_alone_turns_the_second_decoding_on():
     assert settings_of(resolved("transcript.model=a/b"), "transcript").backend == "whisper"
     assert settings_of(resolved(), "transcript").backend == "none"
+
+
+@pytest.mark.parametrize("profile", shipped_profiles())
+def test_every_stage_of_a_shipped_profile_takes_a_model_without_its_backend(profile):
+    for stage in BACKENDS:
+        chosen = Choice().changed(profile, [f"{stage}.model=a/b"]).resolve()
+        assert getattr(chosen, stage).model == "a/b"
