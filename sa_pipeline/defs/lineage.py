@@ -30,6 +30,7 @@ _SOURCES = {
         "draft_text": "timelines.text",
         **dict.fromkeys(("*", "text"), f"timelines.text {_ORIGINAL_CLIP}"),
         "speech": _ORIGINAL_CLIP,
+        "needed_confidence": "timelines.words",
         **dict.fromkeys(MISMATCH_MEASURES, f"timelines.words {_ORIGINAL_CLIP}"),
     },
     "priors": {
@@ -59,7 +60,8 @@ _SOURCES = {
         "contextual_inference": "transcripts.text contracts.neighbours contracts.recording_summary",
         "flags": (
             "reviews.verdict timelines.overlap_ratio priors.snr_db priors.clipping_ratio "
-            f"priors.singing_score timelines.language_confidence {_TEXT_CHECK}"
+            f"priors.singing_score timelines.language_confidence {_TEXT_CHECK} "
+            "transcripts.needed_confidence"
         ),
         "measures": (
             "priors.pitch_hz priors.syllables_per_second priors.energy_db priors.snr_db "

@@ -8,7 +8,7 @@ import duckdb
 
 from sa_pipeline.frontend.languages import is_language_unsure
 from sa_pipeline.frontend.text import sound_of
-from sa_pipeline.frontend.text_check import SURE_TEXT, mismatch
+from sa_pipeline.frontend.text_check import mismatch
 from sa_pipeline.pipeline.segments import check_fields, pointer_holding, unknown_segment
 from sa_pipeline.schema.annotations import MISMATCH_MEASURES
 from sa_pipeline.schema.speech import Transcript
@@ -54,12 +54,15 @@ def _doubts(row: dict[str, Any]) -> Iterator[str]:
     if not sound_of(row["value"]):
         yield "the segment has no words"
         return
-    findings = {name: evidence[name] for name in MISMATCH_MEASURES}
-    if fault := mismatch(Transcript("", "", row["value"], "", "kept", **findings)):
+    names = (*MISMATCH_MEASURES, "needed_confidence")
+    known = {name: evidence[name] for name in names if evidence[name] is not None}
+    transcript = Transcript("", "", row["value"], "", "kept", **known)
+    if fault := mismatch(transcript):
         yield fault
     if any(each["state"] == "applied" for each in row["corrections"]):
         return
-    if (confidence := evidence["text_confidence"]) is not None and confidence < SURE_TEXT:
-        yield f"the recogniser's confidence is {confidence:.3f}, under {SURE_TEXT}"
+    confidence, needed = evidence["text_confidence"], transcript.needed_confidence
+    if confidence is not None and confidence < needed:
+        yield f"the recogniser's confidence is {confidence:.3f}, under {needed:.3f}"
     if is_language_unsure(evidence["language_confidence"]):
         yield "the language is unsure, so the words may be a translation"

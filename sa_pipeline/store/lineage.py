@@ -77,7 +77,8 @@ _EVIDENCE = {
     "labels": "a.classes",
 }
 _TEXT_EVIDENCE = """struct_pack(
-    t.draft_text, t.outcome, t.rejected_text, t.reason, t.text_confidence, l.language_confidence,
+    t.draft_text, t.outcome, t.rejected_text, t.reason, t.text_confidence, t.needed_confidence,
+    l.language_confidence,
     uncovered_ms := a.measures.uncovered_ms::BIGINT,
     unsupported_share := a.measures.unsupported_share)"""
 _SPEAKER_EVIDENCE = _struct("l", ["speaker_purity", "overlap_ratio"])
