@@ -2,6 +2,5 @@
 extends: cpu
 timeline:
   model: openai/whisper-large-v3-turbo
-  language_model: openai/whisper-small  # the large one finds one language a window, and no Cantonese
 transcript:
   backend: whisper  # with no model of its own, it uses the timeline's

@@ -80,7 +80,10 @@ def _are_alike(left: Phrase, right: Phrase, intrusions: Sequence[Span]) -> bool:
     """Whether one segment may hold both without one spoiling the other."""
 
     def kind(phrase: Phrase) -> tuple[object, ...]:
-        return phrase.speaker, phrase.language, phrase.has_other_voice or phrase.is_mismatched
+        is_faulty = phrase.has_other_voice or phrase.is_mismatched
+        is_long = phrase.span.duration >= MIN_SENTENCE_MS
+        may_be_foreign = is_long and is_language_unsure(phrase.language_confidence)
+        return phrase.speaker, phrase.language, is_faulty, may_be_foreign
 
     is_interrupted = reaching(intrusions, Span(left.span.end, right.span.start))
     return kind(left) == kind(right) and (left.has_other_voice or not is_interrupted)

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.metadata
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -80,6 +81,8 @@ def _whisper(factory: str) -> Backend:
 
 WHISPER = "openai/whisper-small"
 MANDARIN_WHISPER = "openai/whisper-large-v3-turbo"
+_LARGER_WHISPER = re.compile(r"[\w-]+/(faster-)?whisper-(medium|large[\w-]*)(@.*)?")
+"""Only the small one tells Cantonese from Mandarin, and is asked even when these do the rest."""
 _WITH_OPTIONS = ("fullsubnet", "demucs", "emotion2vec", "transformers", "onnx")
 WORDING_FILES = ("wording/zh.yaml", "wording/en.yaml")
 SERVED = "openai"
@@ -244,7 +247,10 @@ def _with_whispers(profile: Profile, stage: str, settings: RecognizerSettings) -
             raise UsageError(f"{stage}.{min(named)} is set, but only the backend 'whisper' has one")
         return settings
     if settings.model:
-        return settings
+        is_larger = _LARGER_WHISPER.fullmatch(settings.model)
+        return settings.model_copy(
+            update={"language_model": WHISPER if is_larger else None} | named
+        )
     defaults = {} if stage == "alignment" else {"mandarin_model": MANDARIN_WHISPER}
     if stage != "timeline" and profile.timeline.backend == "whisper":
         shared = {"model", "language_model", *defaults}

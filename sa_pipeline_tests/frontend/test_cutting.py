@@ -52,8 +52,16 @@ def test_short_sentences_of_one_voice_are_joined():
         (phrase(3328, "你们不用担心。", probability=0.4), []),
         (phrase(5120, "你们不用担心。"), []),
         (phrase(3328, "XX XX XX 你们不用担心。"), []),
+        (replace(SECOND, language_confidence=0.3), []),
     ],
-    ids=["another speaker", "a reply between", "unsure words", "a long pause", "a false start"],
+    ids=[
+        "another speaker",
+        "a reply between",
+        "unsure words",
+        "a long pause",
+        "a false start",
+        "an unsure language",
+    ],
 )
 def test_a_good_sentence_is_not_joined_to(second, intrusions):
     assert turns([FIRST, second], intrusions) == [("我们明天见面", True), ("你们不用担心", True)]
