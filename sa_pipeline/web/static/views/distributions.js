@@ -19,9 +19,9 @@ export function distributionsView({ query, setQuery, signal }) {
   const load = newestOnly(() => get(["distributions"], filters.query));
 
   async function refresh() {
+    listen.href = link("corpus", null, filters.query);
     const found = await load();
     if (!found) return;
-    listen.href = link("corpus", null, filters.query);
     if (!found.total) return void fill(body, el(".card", noSegments(filters)));
     fill(body, el(".figures", figures(found)), el(".charts", charts(found, filters)));
   }
