@@ -1,12 +1,18 @@
 """Parts what is fit to train on from what is not: a second voice, or speech without its words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from sa_pipeline.frontend.activity import PAD_MS, Activity, Span, joined, reaching
 from sa_pipeline.frontend.sentences import CLAUSE_PAUSE_MS, Phrase
-from sa_pipeline.frontend.text import CHINESE_LANGUAGES, ends_with_mark, simplified, text_of
+from sa_pipeline.frontend.text import (
+    CHINESE_LANGUAGES,
+    ends_sentence,
+    ends_with_mark,
+    simplified,
+    text_of,
+)
 from sa_pipeline.frontend.text_check import check
 from sa_pipeline.frontend.utterances import MAX_UTTERANCE_MS
 from sa_pipeline.frontend.words import placed
@@ -47,7 +53,12 @@ def sorted_out(
         else:
             whole.append(phrase)
     others = joined(sorted([*intrusions, *changes]), 1)
-    pieces = [piece for phrase in whole for piece in _cut(phrase, others, activity)]
+    pieces = [
+        piece
+        for phrase in whole
+        for sentence in _trimmed(phrase, activity)
+        for piece in _cut(sentence, others, activity)
+    ]
     return [
         replace(
             piece,
@@ -98,26 +109,46 @@ def _word_ends(words: Sequence[Word]) -> set[int]:
     return {count for count, length in enumerate(lengths, start=1) if length in ends}
 
 
-def _is_mismatched(phrase: Phrase, activity: Activity) -> bool:
-    speech = activity.sounding(phrase.span)
+def _is_mismatched(phrase: Phrase, activity: Activity, excused: Sequence[Span] = ()) -> bool:
+    speech = [
+        span
+        for span in activity.sounding(phrase.span)
+        if 2 * other_voice_ms(span, excused) <= span.duration
+    ]
     return not phrase.words or any(check(placed(phrase.words, phrase.span), speech))
+
+
+def _trimmed(phrase: Phrase, activity: Activity) -> Iterator[Phrase]:
+    """A phrase that fails the check, by sentences: the fault does not reach past their ends."""
+    cuts = []
+    if _is_mismatched(phrase, activity):
+        cuts = [
+            cut for cut in _safe_cuts(phrase, activity) if ends_sentence(phrase.words[cut[1] - 1])
+        ]
+    return _pieces(phrase, cuts)
+
+
+def _pieces(phrase: Phrase, cuts: Iterable[tuple[int, int]]) -> Iterator[Phrase]:
+    places = sorted({(phrase.span.start, 0), *cuts, (phrase.span.end, len(phrase.words))})
+    for (since, first), (until, last) in pairwise(places):
+        yield replace(phrase, span=Span(since, until), words=phrase.words[first:last])
 
 
 def _cut(phrase: Phrase, intrusions: Sequence[Span], activity: Activity) -> Iterator[Phrase]:
     start, end = phrase.span
-    # With words missing, those that are there may be timed on the wrong speech.
-    if other_voice_ms(phrase.span, intrusions) < OTHER_VOICE_MS or _is_mismatched(phrase, activity):
+    is_alone = other_voice_ms(phrase.span, intrusions) < OTHER_VOICE_MS
+    # With its own words missing, those that are there may be timed on the wrong speech.
+    if is_alone or _is_mismatched(phrase, activity, excused=intrusions):
         yield phrase
         return
     places = [(start, 0), *_safe_cuts(phrase, activity), (end, len(phrase.words))]
-    cuts = {places[0], places[-1]}
+    cuts = set()
     edges = [start, *(edge for span in reaching(intrusions, phrase.span) for edge in span), end]
     for clear_from, clear_until in zip(edges[::2], edges[1::2], strict=True):
         inside = [place for place in places if clear_from <= place[0] <= clear_until]
         if inside and inside[-1][0] - inside[0][0] >= MIN_PIECE_MS:
             cuts |= {inside[0], inside[-1]}
-    for (since, first), (until, last) in pairwise(sorted(cuts)):
-        yield replace(phrase, span=Span(since, until), words=phrase.words[first:last])
+    yield from _pieces(phrase, cuts)
 
 
 def _safe_cuts(phrase: Phrase, activity: Activity) -> Iterator[tuple[int, int]]:
@@ -125,8 +156,8 @@ def _safe_cuts(phrase: Phrase, activity: Activity) -> Iterator[tuple[int, int]]:
     words, (latest, end) = phrase.words, phrase.span
     # Other languages have dips inside their words too, so there only a mark will do.
     word_ends = _word_ends(words) if phrase.language in CHINESE_LANGUAGES else set()
-    for count, word in enumerate(words[:-1], start=1):
+    for count, word in enumerate(words, start=1):
         if count in word_ends or ends_with_mark(word):
             cut = activity.quietest(Span(*(max(0, word.end_time + reach) for reach in DIP_REACH)))
-            if latest < cut < end and activity.dip_db(cut) >= DIP_DB:
+            if latest < cut < end - PAD_MS and activity.dip_db(cut) >= DIP_DB:
                 yield (latest := cut), count

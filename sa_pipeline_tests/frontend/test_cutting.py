@@ -100,3 +100,9 @@ def test_speech_without_words_keeps_a_segment_of_its_own():
 def test_a_weak_syllable_beside_speech_is_part_of_it(blip_at, start):
     activity = activity_of(3000, [(blip_at, blip_at + 96), (1024, 2048)])
     assert activity.speech() == [Span(start, 2048)]
+
+
+def test_speech_without_words_is_trimmed_off_a_finished_sentence():
+    laughing = phrase(1024, "我们明天见面。 XX XX XX")
+    assert [text for text, _ in turns([laughing], dips=[FIRST.span.end])] == ["我们明天见面", ""]
+    assert [text for text, _ in turns([laughing])] == ["我们明天见面"]
