@@ -91,12 +91,13 @@ def _syllables(word: Word) -> float:
 
 def _rushed(words: Sequence[Word], lengths: Sequence[float]) -> Iterator[int]:
     for first in range(len(words)):
-        syllables, spoken_ms = 0.0, 0
+        # Whisper gives some of a word's time to the mark before it.
+        since = words[first - 1].end_time if first else words[0].start_time - EARLY_MS
+        syllables = 0.0
         for last in range(first, len(words)):
             syllables += lengths[last]
-            spoken_ms += words[last].end_time - words[last].start_time
             if syllables >= RUSHED_SYLLABLES:
-                if spoken_ms < syllables * FASTEST_SYLLABLE_MS:
+                if words[last].end_time - since < syllables * FASTEST_SYLLABLE_MS:
                     yield from range(first, last + 1)
                 break
 
