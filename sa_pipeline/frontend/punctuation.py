@@ -24,11 +24,18 @@ MIN_CHINESE_SENTENCE = 6
 """Characters. Whisper closes a Chinese phrase wherever the voice rests, so it proves less."""
 
 
-def with_words(turn: Turn, words: Sequence[Word], activity: Activity) -> Turn:
+def with_words(
+    turn: Turn, words: Sequence[Word], activity: Activity, goes_on: bool = False
+) -> Turn:
     """Give a turn its finished text, which the words join into exactly."""
     if words and turn.language in CHINESE_LANGUAGES and has_han(text_of(words)):
         span = Span(turn.start_time, turn.end_time)
         words = _punctuated(in_chinese_style(words), activity.speech(span) or [span])
+        if goes_on:  # a full stop would teach a synthesiser the wrong melody for it
+            words = [
+                *words[:-1],
+                with_mark(replace(words[-1], text=words[-1].text.rstrip("？")), "，"),
+            ]
     if words:
         words = [replace(words[0], text=words[0].text.lstrip()), *words[1:]]
     confidence = confidence_of(words)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from sa_pipeline.frontend.activity import PAD_MS, Activity, Span, reaching
 from sa_pipeline.frontend.languages import is_language_unsure
@@ -47,14 +48,23 @@ def sentences(
     runs = [part for run in _runs(phrases, intrusions) for part in _short_enough(run)]
     groups = _joined(runs, intrusions)
     turns = []
-    for group, span in zip(groups, activity.padded(list(map(_extent, groups))), strict=True):
+    spans = activity.padded(list(map(_extent, groups)))
+    for group, span, following in zip_longest(groups, spans, groups[1:]):
         words = [word for phrase in group for word in placed(phrase.words, phrase.span)]
         if words or _extent(group).duration >= MIN_WORDLESS_MS:
             main = _longest(group)
             span = _clear_of(intrusions, span, _extent(group))
             turn = Turn(*span, str(main.speaker), None, main.language, main.language_confidence)
-            turns.append(with_words(turn, words, activity))
+            turns.append(with_words(turn, words, activity, _goes_on(group[-1], following)))
     return turns
+
+
+def _goes_on(last: Phrase, following: Sequence[Phrase] | None) -> bool:
+    """Whether the turn was cut in the middle of a sentence."""
+    if not (following and last.words and following[0].words):
+        return False
+    is_close = following[0].span.start - last.span.end < GUESSED_SENTENCE_PAUSE_MS
+    return is_close and following[0].speaker == last.speaker and not ends_sentence(last.words[-1])
 
 
 def _clear_of(intrusions: Sequence[Span], padded: Span, speech: Span) -> Span:

@@ -1,17 +1,15 @@
 """Who speaks when: for the VAD's speech, or for turns that something else has cut."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
-from operator import itemgetter
-from typing import TypeVar
 
 import numpy as np
 
 from sa_pipeline.audio.clips import Audio
-from sa_pipeline.frontend.activity import Activity, Span, joined
+from sa_pipeline.frontend.activity import Activity, Span, joined, reaching
 from sa_pipeline.frontend.intrusions import heard_intrusions, unlike_their_speaker, voices_beside
 from sa_pipeline.frontend.local_voices import LocalVoices, hear_voices
 from sa_pipeline.frontend.protocols import Source
@@ -28,8 +26,6 @@ from sa_pipeline.schema.speech import Turn
 PAUSE_REACH_MS = 600
 GIVEN_ID_SHARE = 0.9
 
-Item = TypeVar("Item")
-
 
 @dataclass(frozen=True)
 class Diarization:
@@ -44,13 +40,21 @@ class Diarization:
         """The share of the turn's speech in which only its speaker sounds."""
         whole = Span(turn.start_time, turn.end_time)
         speech_ms = own_ms = 0
-        for span, speaker in _reaching(self.stretches, whole, itemgetter(0)):
+        for span in reaching(self._speech, whole):
             part = Span(max(span.start, whole.start), min(span.end, whole.end))
             speech_ms += part.duration
-            if str(speaker) == turn.speaker_id:
-                intrusions = _reaching(self.intrusions, part, lambda each: each)
-                own_ms += part.duration - sum(map(part.shared_with, intrusions))
+            if str(self._speakers[span]) == turn.speaker_id:
+                others = reaching(self.intrusions, part)
+                own_ms += part.duration - sum(map(part.shared_with, others))
         return round(own_ms / speech_ms, 4) if speech_ms else None
+
+    @cached_property
+    def _speakers(self) -> dict[Span, int]:
+        return dict(self.stretches)
+
+    @cached_property
+    def _speech(self) -> list[Span]:
+        return list(self._speakers)
 
 
 def diarize(source: Source) -> Diarization:
@@ -80,12 +84,6 @@ def other_voices(source: Source, turns: Sequence[Turn]) -> list[list[Span]]:
     voices = hear_voices(source.original, source.activity, source.segmenter())
     spans = [Span(turn.start_time, turn.end_time) for turn in turns]
     return [voices_beside(voices, span, span) for span in spans]
-
-
-def _reaching(items: Sequence[Item], span: Span, key: Callable[[Item], Span]) -> Sequence[Item]:
-    """Those of some ordered and disjoint items that share time with the span."""
-    first = bisect_right(items, span.start, key=lambda item: key(item).end)
-    return items[first : bisect_left(items, span.end, key=lambda item: key(item).start)]
 
 
 def _main_speakers(source: Source, voices: LocalVoices) -> tuple[list[Stretch], Labelling]:

@@ -106,3 +106,11 @@ def test_speech_without_words_is_trimmed_off_a_finished_sentence():
     laughing = phrase(1024, "我们明天见面。 XX XX XX")
     assert [text for text, _ in turns([laughing], dips=[FIRST.span.end])] == ["我们明天见面", ""]
     assert [text for text, _ in turns([laughing])] == ["我们明天见面"]
+
+
+def test_a_sentence_that_was_cut_short_gets_no_full_stop():
+    long = phrase(1024, "我们明天下午在学校门口见面。")
+    activity = activity_of(40_000, [long.span])
+    activity.levels_db[frames_of(Span(2528, 2592))] -= 25
+    found = sentences(*sorted_out([long], [Span(3000, 4352)], activity), activity)
+    assert [turn.text for turn in found] == ["我们明天下午，", "在学校门口见面。"]
