@@ -53,7 +53,8 @@ def sentences(
         words = [word for phrase in group for word in placed(phrase.words, phrase.span)]
         if words or _extent(group).duration >= MIN_WORDLESS_MS:
             main = _longest(group)
-            span = _clear_of(intrusions, span, _extent(group))
+            if not any(phrase.has_other_voice for phrase in group):
+                span = _clear_of(intrusions, span, _extent(group))
             turn = Turn(*span, str(main.speaker), None, main.language, main.language_confidence)
             turns.append(with_words(turn, words, activity, _goes_on(group[-1], following)))
     return turns
