@@ -12,6 +12,7 @@ from sa_pipeline.frontend.text import (
     HAN,
     confidence_of,
     ends_with_mark,
+    has_han,
     language_by_script,
     sound_of,
     text_of,
@@ -34,6 +35,8 @@ PACE_WORDS = 5
 """The pace at a word is judged by so many words on each side."""
 DRAWN_OUT_MS = 120
 """What the last word before a mark may take beyond that pace."""
+STRESS_MS = 70
+"""What any word may take beyond it, outside Chinese with its even syllables."""
 BRISK_START_MS = 50
 """What a first word takes less, since no sound leads up to it."""
 RUSHED_SYLLABLES = 4
@@ -67,7 +70,7 @@ def uncovered_ms(words: Sequence[Word], speech: Sequence[Span]) -> int:
         near = paces[max(0, index - PACE_WORDS) : index + PACE_WORDS + 1]
         pace = min(median([*near, USUAL_SYLLABLE_MS, USUAL_SYLLABLE_MS]), SLOWEST_SYLLABLE_MS)
         needed = lengths[index] * pace + DRAWN_OUT_MS * ends_with_mark(word)
-        spare.append(taken[index] - needed)
+        spare.append(taken[index] - needed - STRESS_MS * (not has_han(word.text)))
     if words and not ends_with_mark(words[0]):
         spare[0] += BRISK_START_MS
     spare.append(rest - DRAWN_OUT_MS * bool(words))

@@ -1,5 +1,7 @@
 """Any text, timed by what was heard and then checked against the speech."""
 
+from itertools import accumulate
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -102,3 +104,11 @@ def test_fitted_words_join_into_the_text_in_time_order(text, said):
     assert text_of(timed) == text or not any(map(str.isalnum, text))
     times = [time for word in timed for time in (word.start_time, word.end_time)]
     assert times == sorted(times) and all(0 <= time <= speech[0].end for time in times)
+
+
+def test_stressed_english_words_are_not_speech_without_words():
+    text = "Nay, it quickly appeared that it had spread beyond all hopes of abatement."
+    lengths = [300, 380, 300, 500, 310, 140, 360, 240, 350, 440, 520, 280, 380]
+    edges = list(accumulate(lengths, initial=0))
+    words = [Word(*each) for each in zip(split_words(text), edges, edges[1:], strict=False)]
+    assert not any(check(words, [Span(100, edges[-1] + 100)]))
