@@ -45,7 +45,8 @@ class _Group(click.Group):
 class _EchoHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Through click, which finds the stream that the progress bars have put in place.
-        click.echo(f"{record.levelname.lower()}: {self.format(record)}", err=True)
+        kind = "note" if record.levelno == logging.INFO else record.levelname.lower()
+        click.echo(f"{kind}: {self.format(record)}", err=True)
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
@@ -61,6 +62,7 @@ def main(context: click.Context) -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     logging.getLogger("sa_pipeline").handlers = [_EchoHandler()]
     logging.getLogger("sa_pipeline").propagate = False
+    logging.getLogger("sa_pipeline").setLevel(logging.INFO)
 
 
 for command in (
