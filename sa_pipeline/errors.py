@@ -17,5 +17,9 @@ class InvalidRowsError(RecordingError):
     """A stage made rows that fail their table's checks."""
 
 
+class DamageError(RecordingError):
+    """A stored file is not as it was written. The message names it."""
+
+
 class ModelError(PipelineError):
     """A model or its server cannot be loaded or reached."""

@@ -13,22 +13,35 @@ PARTIAL_SUFFIX = ".partial"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` if the block ends without an error."""
+def replacing(path: Path, must_be_new: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` if the block ends without an error.
+
+    With `must_be_new`, a file that is there, however lately, stays and raises FileExistsError.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     try:
         yield scratch
         with scratch.open("rb") as written:
             os.fsync(written.fileno())
+        if must_be_new:
+            try:
+                os.link(scratch, path)
+                return
+            except OSError:  # it exists, or the drive has no hard links
+                path.touch(exist_ok=False)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
 
+def write_bytes(path: Path, contents: bytes, must_be_new: bool = False) -> None:
+    with replacing(path, must_be_new) as scratch:
+        scratch.write_bytes(contents)
+
+
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    write_bytes(path, text.encode())
 
 
 def write_json(path: Path, value: Any) -> None:

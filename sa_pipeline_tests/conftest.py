@@ -8,6 +8,10 @@ from sa_pipeline.cli.main import main
 from sa_pipeline.store.home import Home
 
 
+def pytest_addoption(parser):
+    parser.addoption("--histories", type=int, default=8, help="tried by the test of ordinary use")
+
+
 @pytest.fixture(autouse=True)
 def _own_home(tmp_path, monkeypatch):
     """No test may reach a developer's real home."""

@@ -6,6 +6,7 @@ import soundfile
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.speech import Turn
+from sa_pipeline.store.registration import Statement
 
 SETTINGS = {
     "enhancement.backend": "none",
@@ -28,6 +29,11 @@ def write_tone(path, seconds=2.0, hertz=180, rate=16_000):
     samples = sum(np.sin(2 * np.pi * hertz * k * time) / k for k in range(1, 6)) * 0.1
     soundfile.write(path, samples, rate, format="WAV")
     return path
+
+
+def stated(columns):
+    """A row in a manifest that is nowhere."""
+    return Statement(manifest="/nowhere/files.csv", columns=columns) if columns else None
 
 
 class Timeline:

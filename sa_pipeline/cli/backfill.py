@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from sa_pipeline.cli.cleanup import note_replaced
 from sa_pipeline.cli.options import jobs_option, json_option, profile_options
 from sa_pipeline.cli.printing import print_json, print_table
 
@@ -25,6 +26,7 @@ def status(as_json: bool, profile: str | None, assignments: tuple[str, ...]) -> 
     home = Home.locate()
     statuses = survey(Engine.for_choice(home, home.saved_choice().changed(profile, assignments)))
     settle_dead_runs(home)
+    note_replaced(home)
     if as_json:
         print_json([{key: getattr(each, key) for key in _STATUS_KEYS} for each in statuses])
         return
@@ -77,6 +79,8 @@ def backfill(
         print_json(report)
     else:
         _print_report(report)
+        if not dry_run and done.can_roll_back:
+            click.echo("`sa-pipeline diff` shows what changed; `sa-pipeline rollback` undoes it.")
     for each in statuses:
         if each.state == "failed" and not each.needs_work:
             click.echo(f"not tried again: {each.path}: {each.reason}", err=True)
@@ -91,10 +95,14 @@ def backfill(
 def _print_report(report: dict[str, Any]) -> None:
     if not report["recordings"]:
         click.echo("Nothing is stale.")
+    elif not report["stale"]:
+        verb = "were" if "recomputed" in report else "would be"
+        click.echo(
+            f"No label is stale. The files of {report['recordings']} recordings {verb} mended."
+        )
     elif "recomputed" in report:
         rows = [(name, n, report["recomputed"].get(name, 0)) for name, n in report["stale"].items()]
         print_table(("asset", "stale", "recomputed"), rows)
-        click.echo("`sa-pipeline diff` shows what changed; `sa-pipeline rollback` undoes it.")
     else:
         print_table(("asset", "recordings"), report["stale"].items())
         seconds = report["estimated_seconds"]

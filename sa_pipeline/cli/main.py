@@ -8,6 +8,7 @@ import click
 
 from sa_pipeline.cli.annotate import add, annotate
 from sa_pipeline.cli.backfill import backfill, status
+from sa_pipeline.cli.cleanup import prune, remove, restore
 from sa_pipeline.cli.correct import correct
 from sa_pipeline.cli.doctor import doctor
 from sa_pipeline.cli.evaluate import evaluate
@@ -17,7 +18,7 @@ from sa_pipeline.cli.review import review
 from sa_pipeline.cli.serve import serve
 from sa_pipeline.cli.sql import sql
 from sa_pipeline.cli.ui import ui
-from sa_pipeline.cli.versions import diff, prune, remove, rollback
+from sa_pipeline.cli.versions import diff, rollback
 from sa_pipeline.cli.worker import worker
 from sa_pipeline.errors import PipelineError, UsageError
 from sa_pipeline.models.runtime import keep_freed_memory
@@ -83,6 +84,7 @@ for command in (
     rollback,
     prune,
     remove,
+    restore,
     worker,
 ):
     main.add_command(command)

@@ -11,10 +11,13 @@ from sa_pipeline.cli.printing import print_json, print_table
 @json_option
 def sql(query: str, as_json: bool) -> None:
     """Run a read-only query. There is a view named for each asset."""
+    from sa_pipeline.pipeline.following import follow_manifests
     from sa_pipeline.store import catalog
     from sa_pipeline.store.home import Home
 
-    names, rows = catalog.query(Home.existing(), query)
+    home = Home.existing()
+    follow_manifests(home)
+    names, rows = catalog.query(home, query)
     if not as_json:
         print_table(names, rows)
         return

@@ -1,7 +1,6 @@
-"""`diff`, `rollback`, `prune` and `remove`."""
+"""`diff` and `rollback`."""
 
 import dataclasses
-from functools import partial
 from typing import Any
 
 import click
@@ -80,29 +79,3 @@ def rollback() -> None:
     if (change := last_change(home)) is None:
         raise UsageError("no earlier labels are kept: nothing was redone, or they were pruned")
     click.echo(f"{roll_back(home, change)} recordings have their earlier labels again.")
-
-
-@click.command()
-def prune() -> None:
-    """Free the space of old versions. After this there is nothing to roll back to."""
-    from sa_pipeline.pipeline import cleanup
-    from sa_pipeline.store.home import Home
-
-    click.echo(f"Freed {cleanup.prune(Home.existing()) / 1e6:.1f} MB.")
-
-
-@click.command()
-@click.argument("recording_ids", nargs=-1, required=True, metavar="RECORDING_ID...")
-def remove(recording_ids: tuple[str, ...]) -> None:
-    """Delete recordings with their results and audio. Source files and corrections stay."""
-    from sa_pipeline.defs.forgetting import forget_recording
-    from sa_pipeline.defs.instance import open_instance
-    from sa_pipeline.pipeline import cleanup
-    from sa_pipeline.store.home import Home
-
-    home = Home.existing()
-    doomed = cleanup.to_remove(home, recording_ids)
-    with open_instance(home) as instance:
-        for registration in doomed:
-            cleanup.remove(home, registration, partial(forget_recording, instance))
-            click.echo(f"Removed {registration.recording_id}")

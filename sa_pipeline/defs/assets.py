@@ -14,6 +14,7 @@ from sa_pipeline.defs.metadata import column_metadata
 from sa_pipeline.defs.partitions import recording_partitions
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.pipeline.stages import STAGES
+from sa_pipeline.store.registration import sound_registration
 
 RECORDINGS_PER_RUN = 25
 
@@ -68,8 +69,8 @@ def annotate_recordings(
         with engine.reporting(recording_id, selected[-1], context.run.run_id) as outcome:
             yield from outcome_events(context.instance, engine.home, outcome, selected, is_last)
         if outcome.failure:
-            known = engine.registry.has(recording_id)
-            name = engine.registry.get(recording_id).path if known else recording_id
+            known = sound_registration(engine.home, recording_id)
+            name = known.path if known else recording_id
             reasons[recording_id] = outcome.failure.reason
             failures.append(f"{name}: {outcome.failure.reason}")
             context.log.error(failures[-1])

@@ -1,6 +1,7 @@
 """The home's own Dagster instance, which the command line and the UI share."""
 
 import shutil
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -73,7 +74,10 @@ def _plain_errors(home: Home) -> Iterator[None]:
             raise UsageError(f"{settings}: {' '.join(problems) or error}") from error
         for cause in (error, error.__cause__, error.__context__):
             if isinstance(cause, DBAPIError):
-                raise PipelineError(f"Dagster's database: {cause.orig}".strip()) from error
+                remedy = ""
+                if type(cause.orig) is sqlite3.DatabaseError:  # its subclasses are not damage
+                    remedy = f": move {home.dagster_dir} away, which holds only the runs' history"
+                raise PipelineError(f"Dagster's database: {cause.orig}".strip() + remedy) from error
             if type(cause).__module__ in ("kombu.exceptions", "redis.exceptions"):
                 raise PipelineError(f"the queue of runs: {cause}") from error
             if isinstance(cause, ModuleNotFoundError) and str(cause.name).startswith("dagster_"):

@@ -8,6 +8,7 @@ import dagster as dg
 from sa_pipeline.defs.assets import annotate_job
 from sa_pipeline.defs.instance import fail_dead_runs
 from sa_pipeline.defs.partitions import PARTITIONS_NAME, add_partitions, recording_partitions
+from sa_pipeline.pipeline.following import follow_manifests
 from sa_pipeline.pipeline.inbox import INBOX_VARIABLE, Watched, collect_arrivals
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registry import Registry
@@ -16,7 +17,7 @@ from sa_pipeline.store.registry import Registry
 @dg.sensor(
     minimum_interval_seconds=30,
     default_status=dg.DefaultSensorStatus.RUNNING,
-    description="Gives each recording in the home a partition, and drops superseded ones.",
+    description="Gives each recording a partition, drops replaced ones, and follows manifests.",
 )
 def recordings_in_home(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     # Read first: a recording is registered before its partition is added.
@@ -24,7 +25,9 @@ def recordings_in_home(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     home = Home.locate()
     if not home.exists:
         return dg.SensorResult(skip_reason=f"there is no home at {home.root} yet")
-    registered = {registration.recording_id for registration in Registry(home).all()}
+    follow_manifests(home)
+    registry = Registry(home)
+    registered = {each.recording_id for each in registry.all()} | registry.damaged.keys()
     requests: list[dg.AddDynamicPartitionsRequest | dg.DeleteDynamicPartitionsRequest] = []
     if new := sorted(registered - partitions):
         requests.append(recording_partitions.build_add_request(new))

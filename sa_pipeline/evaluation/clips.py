@@ -25,7 +25,7 @@ from sa_pipeline.schema.ids import recording_id_for
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.schema.tables import Row, Table
 from sa_pipeline.store.pointer import Pointer, ResultInfo
-from sa_pipeline.store.registry import Registration
+from sa_pipeline.store.registration import Registration
 
 _FIRST_AGENT = [stage.name for stage in STAGES].index(tables.CONTRACTS.name)
 _FRONT_END, _AGENTS = STAGES[:_FIRST_AGENT], STAGES[_FIRST_AGENT:]

@@ -1,8 +1,8 @@
 """A table that gives options, and columns of the user's own, for each recording."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -10,11 +10,10 @@ from typing import Any
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.discovery import MEDIA_SUFFIXES, absolute, is_file, walk
-from sa_pipeline.inputs.manifest_columns import PATH_COLUMNS, take_columns
+from sa_pipeline.inputs.manifest_columns import PATH_COLUMNS, Columns, take_columns
 from sa_pipeline.inputs.tables import read_table
 from sa_pipeline.inputs.text import fold, located
-
-logger = logging.getLogger(__name__)
+from sa_pipeline.store.registration import Statement
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,24 +25,36 @@ class ManifestRow:
     """The other hints that the row gives; None asks for the models' own judgement."""
     columns: dict[str, str]
 
+    def statement(self, manifest: Path) -> Statement:
+        options = self.options | ({"timeline_path": self.timeline} if self.timeline else {})
+        return Statement(
+            manifest=str(absolute(manifest)),
+            columns=self.columns,
+            options={name: str(value) for name, value in options.items()},
+        )
 
-def read_manifest(path: Path, inputs: Sequence[Path], home: Path) -> dict[Path, ManifestRow]:
-    """Each recording's row, by its absolute path. Names are sought among `inputs` first."""
+
+class NoSuchFileError(UsageError):
+    """A row names a file that is nowhere to be found."""
+
+
+def read_manifest(
+    path: Path, find: Callable[[str], Path], skips_unknown: bool = False
+) -> tuple[Columns, dict[Path, ManifestRow]]:
+    """How its columns were taken, and each recording's row by its absolute path."""
     table = read_table(path, PATH_COLUMNS)
     with located(path):
         columns = take_columns(table)
         if not table.rows:
             raise UsageError("there are no rows below the header")
-    logger.info("%s: took %s", path, columns)
     folder = absolute(path).parent
-    find = file_finder(folder, inputs, home)
 
     rows: dict[Path, ManifestRow] = {}
     for row in table.rows:
         place = f"{path}, row {row.number}"
-        with located(place):
+        with located(place), suppress(NoSuchFileError) if skips_unknown else nullcontext():
             if not row.cells[columns.path]:
-                raise UsageError(f"the {columns.path} cell is empty")
+                raise NoSuchFileError(f"the {columns.path} cell is empty")
             source = find(row.cells[columns.path])
             hints = columns.options_in(row.cells)
             timeline = hints.pop("timeline") if hints.get("timeline") else None
@@ -57,14 +68,29 @@ def read_manifest(path: Path, inputs: Sequence[Path], home: Path) -> dict[Path, 
             )
             if rows.setdefault(source, parsed) != parsed:
                 raise UsageError(f"{source} already has other values, in {rows[source].place}")
-    return rows
+    return columns, rows
 
 
 def _portable(text: str) -> str:
     return text.replace("\\", "/")
 
 
-def file_finder(folder: Path, inputs: Sequence[Path], home: Path) -> Callable[[str], Path]:
+def file_finder(
+    folder: Path,
+    inputs: Sequence[Path],
+    home: Path,
+    known: Callable[[], Iterable[Path]] = tuple,
+) -> Callable[[str], Path]:
+    """Names are sought among `inputs` first. The `known` files may be gone from the disk."""
+
+    @cache
+    def remembered() -> set[Path]:
+        return set(known())
+
+    @cache
+    def gone() -> dict[str, list[Path]]:
+        return _by_ending(path for path in remembered() if not path.exists())
+
     @cache
     def given() -> dict[str, list[Path]]:
         return _by_ending(inputs)
@@ -78,9 +104,11 @@ def file_finder(folder: Path, inputs: Sequence[Path], home: Path) -> Callable[[s
             if is_file(folder / spelling):
                 return absolute(folder / spelling)
         ending = fold(PurePosixPath(_portable(text)).as_posix())
-        matches = given().get(ending) or nearby().get(ending)
-        if not matches:
-            raise UsageError(f"no file matches {text!r}; paths count from {folder}")
+        exact = absolute(folder / _portable(text))
+        if not given().get(ending) and exact in remembered():
+            return exact
+        if not (matches := given().get(ending) or nearby().get(ending) or gone().get(ending)):
+            raise NoSuchFileError(f"no file matches {text!r}; paths count from {folder}")
         if len(matches) > 1:
             raise UsageError(f"{text!r} could be {matches[0]} or {matches[1]}; give its path")
         return matches[0]

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
@@ -11,7 +11,7 @@ from pathlib import Path
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.discovery import Found, absolute, find_recordings
 from sa_pipeline.inputs.languages import label_language_code, language_code
-from sa_pipeline.inputs.manifest import read_manifest
+from sa_pipeline.inputs.manifest import file_finder, read_manifest
 from sa_pipeline.inputs.manifest_columns import speaker_count
 from sa_pipeline.inputs.matching import match_timelines
 from sa_pipeline.inputs.rttm import read_rttm
@@ -19,6 +19,7 @@ from sa_pipeline.inputs.text import fold, located
 from sa_pipeline.inputs.timelines import read_timeline
 from sa_pipeline.inputs.vocabulary import vocabulary_terms
 from sa_pipeline.schema.speech import Hints
+from sa_pipeline.store.registration import Statement
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +29,8 @@ class PlannedFile:
     source: Path
     output: Path
     hints: Hints
-    columns: dict[str, str] | None
-    """The manifest's own columns that are not empty; None if it has no row for this file."""
+    statement: Statement | None
+    """The manifest's row for this file."""
     cleared: tuple[str, ...] = ()
     """The hints of earlier calls that no longer hold."""
 
@@ -46,6 +47,7 @@ def plan_inputs(
     speakers: int | None,
     speaker_per_channel: bool | None = None,
     vocabulary: Sequence[str] = (),
+    known: Callable[[], Iterable[Path]] = tuple,
 ) -> list[PlannedFile]:
     """Raises UsageError for anything wrong with the call. It opens no media and writes nothing."""
     common = Hints(
@@ -60,7 +62,9 @@ def plan_inputs(
     recordings = find_recordings(paths, home) if paths else []
     rows = {}
     if manifest is not None:
-        rows = read_manifest(manifest, [item.source for item in recordings], home)
+        find = file_finder(absolute(manifest).parent, [r.source for r in recordings], home, known)
+        columns, rows = read_manifest(manifest, find)
+        logger.info("%s: took %s", manifest, columns)
         recordings = recordings or _listed(rows, manifest)
         if unlisted := [item.source for item in recordings if item.source not in rows]:
             message = "%s has no row for %d of the recordings, such as %s"
@@ -85,9 +89,9 @@ def plan_inputs(
             if not turns:
                 logger.warning("%s holds no turns, so %s will have no segments", file, item.source)
             hints = replace(hints, timeline=turns, timeline_path=str(file))
-        columns = row.columns if row else None
+        said = row.statement(manifest) if row and manifest else None
         automatic = tuple(key for key in row.options if row.options[key] is None) if row else ()
-        planned.append(PlannedFile(item.source, out / item.output_name, hints, columns, automatic))
+        planned.append(PlannedFile(item.source, out / item.output_name, hints, said, automatic))
     _check_outputs(planned, {*timelines.values(), *filter(None, (timeline, manifest))})
     return planned
 

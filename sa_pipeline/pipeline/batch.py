@@ -1,18 +1,26 @@
 """One call's files: registered, run where needed, and accounted for one by one."""
 
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.inputs.plan import PlannedFile
+from sa_pipeline.pipeline.edited_timelines import read_edited_timelines
 from sa_pipeline.pipeline.engine import FINAL_ASSET, Engine, Listener, Outcome
-from sa_pipeline.pipeline.output import write_outputs
+from sa_pipeline.pipeline.following import follow_manifests, warn_of_lost_columns
+from sa_pipeline.pipeline.output import lagging_outputs, write_outputs
 from sa_pipeline.pipeline.status import status_of
 from sa_pipeline.store.changes import close_change
+from sa_pipeline.store.manifests import note_manifest
 from sa_pipeline.store.pointer import Failure, read_pointer
+from sa_pipeline.store.registration import Registration
 from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.soundness import check_results
+
+logger = logging.getLogger(__name__)
 
 Materialize = Callable[[Engine, list[str]], None]
 """Runs the assets for these recordings, and tells the engine's listener of each outcome."""
@@ -48,29 +56,50 @@ def register_files(
     for file in added:
         is_new_name = file.output and not file.output.exists()
         if file.recording_id and is_new_name:
-            _write_outputs(registry, file.recording_id)
+            try:
+                _write_outputs(registry, file.recording_id)
+            except (OSError, RecordingError) as error:
+                logger.warning("%s is not written yet: %s", file.output, error)
     return added
 
 
 def _write_outputs(registry: Registry, recording_id: str) -> None:
-    if FINAL_ASSET in read_pointer(registry.home, recording_id).results:
-        with registry.home.lock(recording_id):
-            write_outputs(registry.home, registry.get(recording_id))
+    home = registry.home
+    if FINAL_ASSET in read_pointer(home, recording_id).results:
+        with home.lock(recording_id):
+            check_results(home, read_pointer(home, recording_id), [FINAL_ASSET])
+            write_outputs(home, registry.get(recording_id))
 
 
 def _register(
     registry: Registry, files: Sequence[PlannedFile], listener: BatchListener
 ) -> list[FileResult]:
+    manifests = {file.statement.manifest for file in files if file.statement}
+    for manifest in manifests:
+        note_manifest(registry, manifest, None)
     results = []
+    before: dict[str, Collection[str]] = {}
+    after: dict[str, Registration] = {}
     for index, file in enumerate(files):
         listener.on_registering(index, len(files))
         try:
-            registration = registry.register(
-                file.source, file.output, file.hints, file.columns, file.cleared
+            if file.statement and (known := registry.last_at(file.source)):
+                before.setdefault(known.recording_id, known.columns.keys())
+            made = registry.register(
+                file.source, file.output, file.hints, file.statement, file.cleared
             )
-            results.append(FileResult(file.source, "added", registration.recording_id, file.output))
+            after[made.recording_id] = made
+            results.append(FileResult(file.source, "added", made.recording_id, file.output))
         except RecordingError as error:
             results.append(FileResult(file.source, "failed", error=str(error)))
+    warn_of_lost_columns(before, after.values())
+    if released := registry.released:
+        message = "%d JSON files in an earlier --out, such as %s, are no longer kept current"
+        logger.warning(message, len(released), registry.home.root / released[0])
+        released.clear()
+    for manifest in manifests:  # another command may have followed it meanwhile
+        note_manifest(registry, manifest, None)
+    follow_manifests(registry.home)
     return results
 
 
@@ -114,10 +143,12 @@ def annotate_files(
 ) -> list[FileResult]:
     added = _register(engine.registry, files, listener)
     sources = {file.recording_id: file.source for file in added if file.recording_id}
+    read_edited_timelines(engine.registry, sources)
+    statuses = {key: status_of(engine, engine.registry.get(key)) for key in sources}
     pending = {
-        recording_id: source
-        for recording_id, source in sources.items()
-        if status_of(engine, engine.registry.get(recording_id)).state != "done"
+        key: source
+        for key, source in sources.items()
+        if statuses[key].state != "done" and not statuses[key].lacks_only_json
     }
     outcomes = run_recordings(engine, pending, materialize, listener)
     return [
@@ -135,11 +166,15 @@ def _finished(
     if outcome is None:
         try:
             _write_outputs(engine.registry, recording_id)
-        except OSError as problem:
+        except (OSError, RecordingError) as problem:
             error = f"cannot write its output: {problem}"
+    results = read_pointer(engine.home, recording_id).results
+    if not error:
+        known = engine.registry.get(recording_id)
+        if file.output in lagging_outputs(engine.home, known, results[FINAL_ASSET]):
+            error = f"{file.output} could not be written"
     if error:
         return FileResult(file.source, "failed", recording_id, error=error)
-    results = read_pointer(engine.home, recording_id).results
     return FileResult(
         file.source,
         "annotated" if outcome else "unchanged",

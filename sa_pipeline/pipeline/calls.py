@@ -11,6 +11,7 @@ from sa_pipeline.pipeline.output import refuse_to_overwrite
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.store.catalog import ensure_catalog
 from sa_pipeline.store.home import Home
+from sa_pipeline.store.registry import Registry
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,7 @@ class Inputs:
             speakers=self.speakers,
             speaker_per_channel=self.speaker_per_channel,
             vocabulary=self.vocabulary,
+            known=lambda: Registry(home).sources(),
         )
         refuse_to_overwrite(home, files)
         if self.forget_options:

@@ -1,9 +1,11 @@
 """What the last backfill did to the labels."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from sa_pipeline.errors import DamageError
 from sa_pipeline.pipeline.engine import FINAL_ASSET
 from sa_pipeline.schema.fields import COMPOSED_FIELDS, OBSERVED_FIELDS
 from sa_pipeline.schema.frames import to_current_layout
@@ -14,6 +16,9 @@ from sa_pipeline.store.home import Home
 from sa_pipeline.store.lineage import EXPLAINED_FIELDS
 from sa_pipeline.store.pointer import read_pointer
 from sa_pipeline.store.results import read_frame
+from sa_pipeline.store.soundness import check_results
+
+logger = logging.getLogger(__name__)
 
 EXAMPLES_PER_FIELD = 3
 MIN_SHARED_TIME = 0.5
@@ -54,6 +59,14 @@ def diff_of(home: Home, change: Change) -> Diff:
     for earlier in change.earlier_pointers():
         recording_id = earlier.recording_id
         current = read_pointer(home, recording_id)
+        try:
+            for pointer in (earlier, current):
+                check_results(home, pointer, [FINAL_ASSET])
+        except DamageError as error:
+            logger.warning("%s is not compared: %s", recording_id, error)
+            continue
+        if FINAL_ASSET not in current.results:
+            continue
         old, new = earlier.results[FINAL_ASSET], current.results[FINAL_ASSET]
         diff.version_before, diff.version_after = earlier.setup, current.setup
         diff.recordings += 1

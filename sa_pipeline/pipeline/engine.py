@@ -17,8 +17,11 @@ from sa_pipeline.errors import PipelineError, RecordingError
 from sa_pipeline.models.runtime import Runtime, available_cores
 from sa_pipeline.observe import Observation, observing
 from sa_pipeline.pipeline.adapters import Adapters
+from sa_pipeline.pipeline.description import republish
+from sa_pipeline.pipeline.output import write_outputs
 from sa_pipeline.pipeline.stages import STAGES, Recipe, Stage, digest, recipe_for
 from sa_pipeline.store.changes import keep_earlier
+from sa_pipeline.store.corrections import log_path
 from sa_pipeline.store.home import FULL_DISK, Home
 from sa_pipeline.store.pointer import (
     Failure,
@@ -28,7 +31,11 @@ from sa_pipeline.store.pointer import (
     publish,
     read_pointer,
 )
-from sa_pipeline.store.registry import Registration, Registry
+from sa_pipeline.store.registration import Registration
+from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.replacements import take_over
+from sa_pipeline.store.soundness import Inspection, check_log
+from sa_pipeline.store.spares import add_spare
 from sa_pipeline.store.unfinished import mark_finished, mark_unfinished, read_mark
 
 logger = logging.getLogger(__name__)
@@ -117,12 +124,13 @@ class Engine:
         self.listener.on_outcome(outcome)
 
     def _run_locked(self, outcome: Outcome, last: str, run_id: str | None) -> Pointer:
-        from sa_pipeline.pipeline.output import write_outputs
         from sa_pipeline.pipeline.work import Work
 
         recording_id = outcome.recording_id
         registration = self.registration(recording_id)
         previous = read_pointer(self.home, recording_id)
+        check_log(self.home, previous)
+        add_spare(self.home.root, log_path(self.home, recording_id))
         work = Work(self.home, self.profile, self.adapters, registration, previous, outcome.results)
         for stage in STAGES:
             try:
@@ -153,10 +161,13 @@ class Engine:
             keep_earlier(self.home, previous, self.setup)
         mark_unfinished(self.home, recording_id)
         move_pointer(self.home, pointer)
-        # While the stages ran, the file may have been edited or have got another name.
+        with Inspection(self.home, recording_id) as inspection:
+            inspection.faults(pointer)  # to know them while they are new
+        # While the stages ran, the file may have got other audio, another name or other columns.
         registration = self.registration(recording_id)
+        republish(self.home, registration)
         if FINAL_ASSET in outcome.results:
-            write_outputs(self.home, registration)
+            write_outputs(self.home, take_over(self.home, registration))
         return pointer
 
     def registration(self, recording_id: str) -> Registration:
@@ -164,7 +175,9 @@ class Engine:
         if registration.superseded_by:
             publish(self.home, Pointer(recording_id=recording_id))
             mark_finished(self.home, recording_id)
-            raise RecordingError(f"its file was edited, and is now {registration.superseded_by}")
+            raise RecordingError(
+                f"its file holds other audio, which is {registration.superseded_by}"
+            )
         return registration
 
     def run_stage(
@@ -182,8 +195,11 @@ class Engine:
         recording_id = registration.recording_id
         recipe = self.recipe(stage, registration, outcome.results)
         if stored := find_result(self.home, recording_id, stage.name, recipe.fingerprint):
-            outcome.results[stage.name] = stored
-            return
+            with Inspection(self.home, recording_id) as inspection:
+                fault = inspection.fault(stored)
+            if not fault:
+                outcome.results[stage.name] = stored
+                return
 
         report = partial(self.listener.on_stage, recording_id, stage.name)
         report(0.0)
@@ -249,5 +265,9 @@ def _differ_in_making(before: Pointer, after: Pointer) -> bool:
     was, now = before.results[FINAL_ASSET], after.results[FINAL_ASSET]
     by_models = [stage.name for stage in STAGES[1:] if stage not in CORRECTED_STAGES]
     return (was.version, was.settings) != (now.version, now.settings) or any(
-        before.results.get(name) != after.results.get(name) for name in by_models
+        _making(before.results.get(name)) != _making(after.results.get(name)) for name in by_models
     )
+
+
+def _making(info: ResultInfo | None) -> tuple[str, str] | None:
+    return (info.fingerprint, info.content_hash) if info else None

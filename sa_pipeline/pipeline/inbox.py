@@ -12,7 +12,8 @@ from sa_pipeline.inputs.plan import PlannedFile
 from sa_pipeline.pipeline.output import refuse_to_overwrite
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.store.home import Home
-from sa_pipeline.store.registry import FileState, Registry, check_name, file_state
+from sa_pipeline.store.registry import Registry, check_name
+from sa_pipeline.store.sightings import FileState, file_state
 
 logger = logging.getLogger(__name__)
 

@@ -2,13 +2,12 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from filelock import Timeout
 
-from sa_pipeline.errors import PipelineError, RecordingError
+from sa_pipeline.errors import PipelineError
 from sa_pipeline.pipeline.engine import CORRECTED_STAGES, FINAL_ASSET, Engine, Outcome
 from sa_pipeline.pipeline.output import write_outputs
 from sa_pipeline.pipeline.stages import STAGES
@@ -18,6 +17,7 @@ from sa_pipeline.store.corrections import log_digest, logged_keys
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, move_pointer, read_pointer, result_path
 from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.soundness import check_results
 from sa_pipeline.store.unfinished import mark_finished, mark_unfinished, read_mark
 
 logger = logging.getLogger(__name__)
@@ -56,9 +56,8 @@ def apply_pending(home: Home) -> list[str]:
             apply_corrections(home, known.recording_id)
         except (PipelineError, OSError) as error:
             logger.warning("the corrections to %s are not fully applied: %s", known.path, error)
-            with suppress(RecordingError):  # with a damaged pointer it has no annotations to lag
-                if not _has_whole_log(home, read_pointer(home, known.recording_id)):
-                    behind.append(known.recording_id)
+            if not _has_whole_log(home, read_pointer(home, known.recording_id)):
+                behind.append(known.recording_id)
     return behind
 
 
@@ -83,6 +82,7 @@ def _recompose(engine: Engine, recording_id: str) -> Outcome:
     registration, previous = engine.registration(recording_id), read_pointer(home, recording_id)
     if not set(previous.outdated) <= {stage.name for stage in CORRECTED_STAGES}:
         raise PipelineError("the recording's results come from two runs: run a backfill")
+    check_results(home, previous, [stage.name for stage in STAGES if stage not in CORRECTED_STAGES])
     language = previous.results[FINAL_ASSET].settings.get("label_language")
     as_labelled = registration.model_copy(
         update={"hints": replace(registration.hints, label_language=language)}

@@ -5,7 +5,8 @@ from collections import Counter
 from pathlib import Path
 
 from sa_pipeline.config.loading import Choice
-from sa_pipeline.errors import UsageError
+from sa_pipeline.errors import RecordingError, UsageError
+from sa_pipeline.pipeline.description import republish
 from sa_pipeline.pipeline.output import write_outputs
 from sa_pipeline.pipeline.recompose import apply_pending, warn_of_unplaced
 from sa_pipeline.schema.tables import RECORDINGS
@@ -13,6 +14,7 @@ from sa_pipeline.store.changes import Change, close_change
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, move_pointer, read_pointer
 from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.soundness import check_log, check_results
 from sa_pipeline.store.unfinished import mark_finished, mark_unfinished
 
 logger = logging.getLogger(__name__)
@@ -25,11 +27,20 @@ def roll_back(home: Home, change: Change) -> int:
     restored = 0
     for earlier in change.earlier_pointers():
         with home.lock(earlier.recording_id):
-            registration = registry.get(earlier.recording_id)
-            if registration.superseded_by:
+            try:
+                registration = registry.get(earlier.recording_id)
+                if registration.superseded_by:
+                    continue
+                current = read_pointer(home, earlier.recording_id)
+                check_log(home, current)
+                pointer = _restored(earlier, current)
+                check_results(home, pointer)
+            except RecordingError as error:
+                logger.warning("%s stays as it is: %s", earlier.recording_id, error)
                 continue
             mark_unfinished(home, earlier.recording_id)
-            move_pointer(home, _restored(earlier, read_pointer(home, earlier.recording_id)))
+            move_pointer(home, pointer)
+            republish(home, registration)
             write_outputs(home, registration)
             if not earlier.is_mixed:
                 mark_finished(home, earlier.recording_id)

@@ -8,6 +8,7 @@ from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.schema.tables import ANNOTATIONS
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, read_pointer
+from sa_pipeline.store.soundness import check_results
 
 
 def check_fields(fields: Iterable[str], known: Collection[str]) -> None:
@@ -30,4 +31,5 @@ def pointer_holding(home: Home, segment_id: str) -> Pointer:
     pointer = read_pointer(home, recording_id) if recording_id else None
     if not pointer or ANNOTATIONS.name not in pointer.results:
         raise unknown_segment(segment_id)
+    check_results(home, pointer)
     return pointer

@@ -19,7 +19,7 @@ from sa_pipeline.schema.tables import Table
 from sa_pipeline.store.corrections import log_digest
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import ResultInfo
-from sa_pipeline.store.registry import Registration
+from sa_pipeline.store.registration import Registration
 
 
 def digest(value: Any) -> str:
@@ -31,6 +31,10 @@ def _nothing(profile: Profile, registration: Registration) -> dict[str, Any]:
 
 
 def _source(profile: Profile, registration: Registration) -> dict[str, Any]:
+    return source_settings(registration)
+
+
+def source_settings(registration: Registration) -> dict[str, Any]:
     return registration.model_dump(include={"sha256", "columns"}) | {"path": registration.path}
 
 
@@ -42,7 +46,7 @@ def _vocabulary(profile: Profile, registration: Registration) -> dict[str, Any]:
     return {"vocabulary": list(registration.hints.vocabulary or ()) or None}
 
 
-def _timeline_hints(profile: Profile, registration: Registration) -> dict[str, Any]:
+def timeline_hints(profile: Profile, registration: Registration) -> dict[str, Any]:
     hints = registration.hints
     given = hints.timeline
     return _channels(profile, registration) | {
@@ -98,7 +102,7 @@ STAGES = (
         2,
         ("recordings", "enhanced_audio"),
         ("timeline", "segmentation", "embedding", "alignment"),
-        _timeline_hints,
+        timeline_hints,
     ),
     Stage(tables.SEGMENT_CLIPS, 1, ("recordings", "enhanced_audio", "timelines")),
     Stage(tables.TRANSCRIPTS, 2, ("timelines", "segment_clips"), ("transcript",), _vocabulary),

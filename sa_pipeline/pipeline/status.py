@@ -2,13 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from sa_pipeline.errors import PipelineError
+from sa_pipeline.pipeline.edited_timelines import edited_timelines
 from sa_pipeline.pipeline.engine import FINAL_ASSET, Engine
+from sa_pipeline.pipeline.following import follow_manifests
+from sa_pipeline.pipeline.output import lagging_outputs
 from sa_pipeline.pipeline.stages import STAGES, Recipe
 from sa_pipeline.store.pointer import Pointer, ResultInfo, is_published, read_pointer
-from sa_pipeline.store.registry import Registration
+from sa_pipeline.store.registration import Registration
+from sa_pipeline.store.soundness import Inspection, check_log
 from sa_pipeline.store.unfinished import read_mark
 
 
@@ -22,10 +27,13 @@ class Status:
     """Each asset that differs, and all downstream of it. An unchanged output stops a run sooner."""
     needs_work: bool = False
     past_seconds: dict[str, float] = field(default_factory=dict)
+    lacks_only_json: bool = False
 
 
 def status_of(engine: Engine, registration: Registration) -> Status:
     pointer = read_pointer(engine.home, registration.recording_id)
+    with Inspection(engine.home, registration.recording_id) as inspection:
+        faults = inspection.faults(pointer)
     stale: list[str] = []
     causes: list[str] = []
     is_hopeless = False
@@ -42,7 +50,15 @@ def status_of(engine: Engine, registration: Registration) -> Status:
             causes.append(_cause(current, recipe) if current else f"{stage.name} has not run")
             failure = pointer.failure
             is_hopeless |= bool(failure and failure.hopeless_fingerprint == recipe.fingerprint)
+        elif stage.name in faults:
+            stale.append(stage.name)
+    causes = list(dict.fromkeys([*faults.values(), *causes]))
     state, reason = _state(engine, pointer, causes)
+    lacks_only_json = False
+    if state == "done" and (
+        lagging := lagging_outputs(engine.home, registration, pointer.results[FINAL_ASSET])
+    ):
+        state, reason, lacks_only_json = "stale", f"{lagging[0]} is missing or out of date", True
     return Status(
         registration.recording_id,
         registration.path,
@@ -51,12 +67,17 @@ def status_of(engine: Engine, registration: Registration) -> Status:
         tuple(stale),
         needs_work=state != "done" and not is_hopeless,
         past_seconds={name: info.seconds for name, info in pointer.results.items()},
+        lacks_only_json=lacks_only_json,
     )
 
 
 def _state(
     engine: Engine, pointer: Pointer, causes: list[str]
 ) -> tuple[Literal["pending", "done", "stale", "failed"], str | None]:
+    try:
+        check_log(engine.home, pointer)
+    except PipelineError as error:
+        return "failed", str(error)
     # Settings that were put back after a failed attempt leave the recording as good as it was.
     if pointer.failure and causes:
         return "failed", f"{pointer.failure.asset}: {pointer.failure.reason}"
@@ -110,7 +131,23 @@ def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def survey(engine: Engine) -> list[Status]:
-    return [status_of(engine, registration) for registration in engine.registry.all()]
+    """Every recording that is not replaced, those that cannot be read included."""
+    unsettled = follow_manifests(engine.home)
+    known = engine.registry.all()
+    statuses = {each.recording_id: status_of(engine, each) for each in known}
+    for recording_id in unsettled.keys() & statuses.keys():
+        reason = unsettled[recording_id]
+        statuses[recording_id] = replace(statuses[recording_id], state="stale", reason=reason)
+    for edited in edited_timelines(engine.home, known):
+        status = statuses[edited.recording_id]
+        statuses[edited.recording_id] = replace(
+            status_of(engine, edited),
+            state="failed" if status.state == "failed" else "stale",
+            reason=f"{edited.hints.timeline_path} was edited",
+        )
+    for recording_id, fault in engine.registry.damaged.items():
+        statuses[recording_id] = Status(recording_id, recording_id, "failed", fault)
+    return list(statuses.values())
 
 
 def stale_counts(statuses: Sequence[Status]) -> dict[str, int]:

@@ -1,10 +1,12 @@
 """Hands each stage's logic the rows, audio and models that it needs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import soundfile
 
 from sa_pipeline import observe
 from sa_pipeline.agents.labeling import Labeling
@@ -16,7 +18,6 @@ from sa_pipeline.audio.polarity import with_inversions
 from sa_pipeline.compose.placement import Placement
 from sa_pipeline.compose.record import compose_annotations
 from sa_pipeline.config.profile import Profile
-from sa_pipeline.errors import RecordingError
 from sa_pipeline.files import PARTIAL_SUFFIX, file_sha256
 from sa_pipeline.frontend.channels import check_channel_count
 from sa_pipeline.frontend.clips import cut_clips, on_channel
@@ -26,6 +27,7 @@ from sa_pipeline.frontend.protocols import Source
 from sa_pipeline.frontend.timeline import build_timeline
 from sa_pipeline.frontend.transcripts import correct_transcripts
 from sa_pipeline.pipeline.adapters import Adapters
+from sa_pipeline.pipeline.description import described
 from sa_pipeline.pipeline.stages import SAME_DECODING, Stage, described_source
 from sa_pipeline.priors.measure import measure_priors
 from sa_pipeline.schema import tables
@@ -37,7 +39,6 @@ from sa_pipeline.schema.labels import Prediction, Review
 from sa_pipeline.schema.priors import Prior
 from sa_pipeline.schema.speech import (
     EnhancedAudio,
-    Entry,
     Recording,
     Segment,
     SegmentClip,
@@ -49,8 +50,9 @@ from sa_pipeline.schema.tables import Row, Table
 from sa_pipeline.store.corrections import read_log
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, ResultInfo
-from sa_pipeline.store.registry import Registration
+from sa_pipeline.store.registration import Registration
 from sa_pipeline.store.results import read_rows
+from sa_pipeline.store.soundness import Inspection
 
 
 @dataclass
@@ -73,13 +75,12 @@ class Work:
 
     def recordings(self) -> list[Recording]:
         registration = self.registration
-        metadata = tuple(Entry(*item) for item in sorted(registration.columns.items()))
         recording = self._already_decoded() or self._decode()
         if recording.inversions is None:
             recording = with_inversions(recording, self._open(recording.audio_path).path)
         if recording.warning:
             observe.warn(recording.warning)
-        return [replace(recording, path=registration.path, metadata=metadata)]
+        return [described(recording, registration)]
 
     def enhanced_audio(self) -> list[EnhancedAudio]:
         channels: Sequence[int | None] = [None]
@@ -210,10 +211,7 @@ class Work:
         return self._original if is_original else self._open(enhanced.audio_path)
 
     def _open(self, stored_path: str) -> Audio:
-        path = self.home.root / stored_path
-        if not path.exists():
-            raise RecordingError(f"{path} is gone: delete {path.parents[1]} and add the file again")
-        return Audio.open(path)
+        return Audio.open(self.home.root / stored_path)
 
     @property
     def _scratch(self) -> Path:
@@ -234,6 +232,9 @@ class Work:
         info = self.previous.results.get(tables.RECORDINGS.name)
         if info is None or info.version not in SAME_DECODING:
             return None
+        with Inspection(self.home, self._id) as inspection:
+            if inspection.fault(info):
+                return None
         return read_rows(self.home, self._id, tables.RECORDINGS, info)[0]
 
     def _decode(self) -> Recording:
@@ -242,22 +243,38 @@ class Work:
         source = next(
             (path for path in candidates if file_sha256(path) == registration.sha256), None
         )
-        if source is None:
-            change = "changed" if candidates else "been moved or deleted"
-            raise FileNotFoundError(f"the file has {change} since it was added: add it again")
-        decoded = store_original(source, self._scratch)
-        path, _ = self._keep_audio("original", decoded.suffix)
+        if source:
+            decoded = store_original(source, self._scratch)
+            path, _ = self._keep_audio("original", decoded.suffix)
+            codec, warning = decoded.codec, decoded.warning
+        else:
+            path = self._stored_original("changed" if candidates else "been moved or deleted")
+            codec, warning = "unknown", None
+        stored = soundfile.info(path)
         return Recording(
             recording_id=self._id,
             path=registration.path,
             sha256=registration.sha256,
-            duration_ms=decoded.frames * 1000 // decoded.sample_rate,
-            frames=decoded.frames,
-            sample_rate=decoded.sample_rate,
-            channels=decoded.channels,
+            duration_ms=stored.frames * 1000 // stored.samplerate,
+            frames=stored.frames,
+            sample_rate=stored.samplerate,
+            channels=stored.channels,
             heard_channel=None,
-            codec=decoded.codec,
+            codec=codec,
             audio_path=self.home.portable(path),
-            warning=decoded.warning,
+            warning=warning,
             metadata=(),
         )
+
+    def _stored_original(self, change: str) -> Path:
+        """The home's own copy, for when the source is gone and so is the row that described it."""
+        reasons = [f"the file has {change} since it was added: add it again"]
+        with Inspection(self.home, self._id) as inspection:
+            for path in self.home.recording_dir(self._id).glob("audio/original-*"):
+                if not inspection.audio_fault(self.home.portable(path)):
+                    return path
+            if (info := self.previous.results.get(tables.RECORDINGS.name)) and (
+                fault := inspection.fault(info)
+            ):
+                reasons.insert(0, fault)
+        raise FileNotFoundError(", and ".join(reasons))

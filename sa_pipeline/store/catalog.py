@@ -4,11 +4,8 @@ import hashlib
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from filelock import Timeout
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.files import replacing, write_text
@@ -18,11 +15,12 @@ from sa_pipeline.schema.voices import VOICES
 from sa_pipeline.store import evaluations
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.lineage import explanations_query, results_query
-from sa_pipeline.store.pointer import publish, read_pointer
-from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.mending import mend_links, mend_tables
+from sa_pipeline.store.registration import folder_names
+from sa_pipeline.store.relocation import settle_in
 from sa_pipeline.store.unfinished import last_marked_at, unfinished_dir, unfinished_ids
 from sa_pipeline.store.views import asset_view, files, plain_view, quoted
-from sa_pipeline.store.voices import voices_dir, voices_view
+from sa_pipeline.store.voices import read_voices, voices_dir, voices_view
 
 if TYPE_CHECKING:
     import duckdb
@@ -39,13 +37,14 @@ def ensure_catalog(home: Home) -> None:
     layout = [(c.name, str(c.python_type), list(c.about.keys or ())) for c in columns]
     marts = evaluations.MARTS_FILE.read_bytes()
     stamp = hashlib.sha256(repr((statements, layout, marts)).encode()).hexdigest()
-    stamp_path = home.root / "tables" / "catalog.stamp"
+    stamp_path = _stamp_path(home)
+    settle_in(home)  # before the catalog forgets where the home was
     with home.naming_a_full_disk(), home.lock("catalog"):
         parts = [folder / _NO_ROWS for _, folder in _table_dirs(home)]
         parts += [home.catalog_path, _private_copy(home), stamp_path]
-        if not (all(path.exists() for path in parts) and stamp_path.read_text() == stamp):
+        if not (all(path.exists() for path in parts) and stamp_path.read_bytes() == stamp.encode()):
             stamp_path.unlink(missing_ok=True)  # so that a build that is killed starts again
-            _publish_all(home)
+            mend_tables(home, folder_names(home))
             _build(home, statements)
             write_text(stamp_path, stamp)
 
@@ -64,16 +63,17 @@ def query(home: Home, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
     import duckdb
 
     marked_at = last_marked_at(home)
-    with connect(home) as connection:
+    mend_links(home)
+    try:
         try:
-            # A read-only database would still let COPY overwrite a result.
-            kinds = [statement.type for statement in connection.extract_statements(sql)]
-            if kinds != [duckdb.StatementType.SELECT]:
-                raise UsageError("give exactly one query that only reads, such as SELECT")
-            cursor = connection.execute(sql)
-            names, rows = [column[0] for column in cursor.description], cursor.fetchall()
-        except duckdb.Error as error:
-            raise UsageError(str(error)) from None
+            names, rows = _select(home, sql)
+        except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException):
+            raise
+        except duckdb.Error:  # it may be the query's fault, or that of any one file
+            _leave_out_damage(home)
+            names, rows = _select(home, sql)
+    except duckdb.Error as error:
+        raise UsageError(str(error)) from None
     if unfinished := unfinished_ids(home):
         logger.warning(
             "the tables of %d recordings, such as %s, may come from two runs: "
@@ -84,6 +84,28 @@ def query(home: Home, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
     elif last_marked_at(home) != marked_at:
         logger.warning("a run published results during the query, so a join may mix two runs")
     return names, rows
+
+
+def _select(home: Home, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+    import duckdb
+
+    with connect(home) as connection:
+        # A read-only database would still let COPY overwrite a result.
+        kinds = [statement.type for statement in connection.extract_statements(sql)]
+        if kinds != [duckdb.StatementType.SELECT]:
+            raise UsageError("give exactly one query that only reads, such as SELECT")
+        cursor = connection.execute(sql)
+        return [column[0] for column in cursor.description], cursor.fetchall()
+
+
+def _leave_out_damage(home: Home) -> None:
+    mend_tables(home, folder_names(home), is_thorough=True)
+    read_voices(home)
+    _stamp_path(home).unlink(missing_ok=True)
+
+
+def _stamp_path(home: Home) -> Path:
+    return home.root / "tables" / "catalog.stamp"
 
 
 def copy_catalog(home: Home, destination: Path) -> None:
@@ -127,17 +149,6 @@ def _build(home: Home, statements: list[str]) -> None:
     with replacing(home.catalog_path) as scratch:
         shutil.copyfile(_private_copy(home), scratch)
         Path(f"{home.catalog_path}.wal").unlink(missing_ok=True)
-
-
-def _publish_all(home: Home) -> None:
-    """Give `tables/` back what was deleted from it."""
-    registry = Registry(home)
-    for registration in registry.all():
-        recording_id = registration.recording_id
-        # Whoever holds the lock is about to publish.
-        with suppress(Timeout), home.lock(recording_id).acquire(timeout=0):
-            if registry.has(recording_id) and not registry.get(recording_id).superseded_by:
-                publish(home, read_pointer(home, recording_id))
 
 
 def _statements(home: Home) -> Iterator[str]:

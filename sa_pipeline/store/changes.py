@@ -1,5 +1,6 @@
 """Earlier labels. A change is one backfill: the pointers that it replaced, a file a recording."""
 
+import logging
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from pathlib import Path
 from sa_pipeline.files import write_text
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer
+from sa_pipeline.store.spares import read_disposable
+
+logger = logging.getLogger(__name__)
 
 _OPEN_MARK = "open"
 """Holds the setup that the change leads to, until the command that makes it has finished."""
@@ -24,7 +28,10 @@ class Change:
 
     def earlier_pointers(self) -> Iterator[Pointer]:
         for path in sorted(self.folder.glob("*.json")):
-            yield Pointer.model_validate_json(path.read_bytes())
+            if pointer := read_disposable(path, Pointer.model_validate_json):
+                yield pointer
+            else:
+                logger.warning("%s is damaged, so those earlier labels are passed over", path)
 
     def forget(self, recording_id: str) -> None:
         (self.folder / f"{recording_id}.json").unlink(missing_ok=True)
@@ -43,7 +50,7 @@ def last_change(home: Home) -> Change | None:
 
 def kept_pointers(home: Home, recording_id: str) -> list[Pointer]:
     paths = (change.folder / f"{recording_id}.json" for change in all_changes(home))
-    return [Pointer.model_validate_json(path.read_bytes()) for path in paths if path.exists()]
+    return [kept for path in paths if (kept := read_disposable(path, Pointer.model_validate_json))]
 
 
 def keep_earlier(home: Home, pointer: Pointer, setup: str) -> None:
@@ -55,7 +62,7 @@ def keep_earlier(home: Home, pointer: Pointer, setup: str) -> None:
     with home.lock("changes"):
         folder = next((change.folder for change in all_changes(home)[-1:]), None)
         mark = folder / _OPEN_MARK if folder else None
-        if not (folder and mark and mark.exists() and mark.read_text() == setup):
+        if not (folder and mark and mark.exists() and mark.read_bytes() == setup.encode()):
             folder = home.root / "changes" / datetime.now(UTC).strftime("%Y%m%dT%H%M%S%fZ")
             write_text(folder / _OPEN_MARK, setup)
         path = folder / f"{pointer.recording_id}.json"

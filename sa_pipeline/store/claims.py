@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from sa_pipeline.files import write_text
 from sa_pipeline.store.home import Home
+from sa_pipeline.store.spares import read_disposable
 
 
 class Claim(BaseModel, frozen=True):
@@ -23,8 +24,7 @@ def _path(home: Home, output: str) -> Path:
 
 
 def read_claim(home: Home, output: str) -> Claim | None:
-    path = _path(home, output)
-    return Claim.model_validate_json(path.read_bytes()) if path.exists() else None
+    return read_disposable(_path(home, output), Claim.model_validate_json)
 
 
 def write_claim(home: Home, output: str, claim: Claim) -> None:

@@ -1,5 +1,10 @@
-"""The log of corrections: a file a recording, which only ever grows and is never pruned."""
+"""The log of corrections: a file a recording, which only ever grows and is never pruned.
 
+Its spare makes good a log that is damaged, deleted or put back from an older backup.
+"""
+
+import hashlib
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,10 +13,13 @@ from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from sa_pipeline.errors import PipelineError
-from sa_pipeline.files import file_sha256, replacing
+from sa_pipeline.files import write_bytes
 from sa_pipeline.schema.corrections import LogEntry
 from sa_pipeline.schema.ids import HASH_DIGITS
 from sa_pipeline.store.home import Home
+from sa_pipeline.store.spares import read_disposable, spare_of
+
+logger = logging.getLogger(__name__)
 
 _ENTRY = TypeAdapter(LogEntry)
 
@@ -27,7 +35,9 @@ def key_of_correction(correction_id: str) -> str | None:
 
 
 def logged_keys(home: Home) -> list[str]:
-    return sorted(path.stem for path in (home.root / "corrections").glob("[0-9a-f]*.jsonl"))
+    folder = home.root / "corrections"
+    folders = (folder, spare_of(home.root, folder))
+    return sorted({path.stem for each in folders for path in each.glob("[0-9a-f]*.jsonl")})
 
 
 def log_lock(home: Home, recording_id: str) -> FileLock:
@@ -35,15 +45,19 @@ def log_lock(home: Home, recording_id: str) -> FileLock:
     return home.lock(f"corrections-{log_key(recording_id)}")
 
 
+def log_path(home: Home, recording_id: str) -> Path:
+    return home.root / "corrections" / f"{log_key(recording_id)}.jsonl"
+
+
 def log_digest(home: Home, recording_id: str) -> str | None:
-    path = _path(home, recording_id)
-    return file_sha256(path)[:24] if path.is_file() else None
+    contents = _contents(home, recording_id)
+    return hashlib.sha256(contents).hexdigest()[:24] if contents else None
 
 
 def read_log(home: Home, recording_id: str) -> list[LogEntry]:
-    path = _path(home, recording_id)
+    path = log_path(home, recording_id)
     entries = []
-    for number, line in enumerate(_contents(path).splitlines(), 1):
+    for number, line in enumerate(_contents(home, recording_id).splitlines(), 1):
         try:
             entries += [_ENTRY.validate_json(line)] if line.strip() else []
         except ValidationError as error:
@@ -54,21 +68,79 @@ def read_log(home: Home, recording_id: str) -> list[LogEntry]:
 
 
 def next_id(recording_id: str, log: Sequence[LogEntry]) -> str:
-    last = max((int(entry.correction_id.rpartition("-")[2]) for entry in log), default=0)
-    return f"{log_key(recording_id)}-{last + 1}"
+    return f"{log_key(recording_id)}-{max(map(_number, log), default=0) + 1}"
 
 
 def append(home: Home, recording_id: str, entry: LogEntry) -> None:
     """The caller holds the log's lock. The file is replaced, so that no crash tears a line."""
-    path = _path(home, recording_id)
-    lines = [*_contents(path).splitlines(), _ENTRY.dump_json(entry, exclude_defaults=True)]
-    with replacing(path) as scratch:
-        scratch.write_bytes(b"\n".join(lines) + b"\n")
+    line = _ENTRY.dump_json(entry, exclude_defaults=True)
+    path = log_path(home, recording_id)
+    _write(home, path, b"\n".join([*_mended(home, path).splitlines(), line]) + b"\n")
 
 
-def _path(home: Home, recording_id: str) -> Path:
-    return home.root / "corrections" / f"{log_key(recording_id)}.jsonl"
+def drop_spare_log(home: Home, recording_id: str) -> None:
+    """For a removed recording, whose log its owner may want to delete for good."""
+    path = log_path(home, recording_id)
+    with log_lock(home, recording_id):
+        _mended(home, path)
+        spare_of(home.root, path).unlink(missing_ok=True)
 
 
-def _contents(path: Path) -> bytes:
-    return path.read_bytes() if path.exists() else b""
+def _write(home: Home, path: Path, contents: bytes) -> None:
+    """The spare goes first, so it never lacks a line that the log has had."""
+    for copy in (spare_of(home.root, path), path):
+        write_bytes(copy, contents)
+
+
+def _contents(home: Home, recording_id: str) -> bytes:
+    path = log_path(home, recording_id)
+    own, spare = _copies(home, path)
+    if own == spare or not spare:
+        return own
+    try:
+        with log_lock(home, recording_id).acquire(timeout=0):
+            return _mended(home, path)
+    except OSError:  # a correction is being written, or the home is read-only
+        return _merged(own, spare)
+
+
+def _mended(home: Home, path: Path) -> bytes:
+    """The caller holds the log's lock."""
+    own, spare = _copies(home, path)
+    whole = _merged(own, spare)
+    if whole != own:
+        if set(own.splitlines()) - set(whole.splitlines()):
+            aside = path.with_name(f"{path.name}.damaged-{hashlib.sha256(own).hexdigest()[:8]}")
+            write_bytes(aside, own)
+        logger.warning("%s had lost corrections, which are restored from its spare", path)
+    if spare and not whole == own == spare:
+        _write(home, path, whole)
+    return whole
+
+
+def _copies(home: Home, path: Path) -> tuple[bytes, bytes]:
+    own, spare = (read_disposable(each, bytes) for each in (path, spare_of(home.root, path)))
+    return own or b"", spare or b""
+
+
+def _merged(own: bytes, spare: bytes) -> bytes:
+    """Every entry of either. If neither is sound, the log as it is, for its reader to refuse."""
+    (own_lines, is_own_sound), (spare_lines, is_spare_sound) = _lines(own), _lines(spare)
+    if not spare_lines or not (is_own_sound or is_spare_sound):
+        return own
+    return b"".join(line + b"\n" for _, line in sorted((own_lines | spare_lines).items()))
+
+
+def _lines(contents: bytes) -> tuple[dict[int, bytes], bool]:
+    """The sound lines by their entry's number, and whether there are no others."""
+    lines, is_sound = {}, True
+    for line in filter(bytes.strip, contents.splitlines()):
+        try:
+            lines[_number(_ENTRY.validate_json(line))] = line
+        except ValueError:
+            is_sound = False
+    return lines, is_sound
+
+
+def _number(entry: LogEntry) -> int:
+    return int(entry.correction_id.rpartition("-")[2])

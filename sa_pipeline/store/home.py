@@ -1,6 +1,5 @@
 """The home: where everything that a run stores lies. docs/storage.md describes the layout."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -9,15 +8,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
+from pydantic import BaseModel
 
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.errors import PipelineError, UsageError
-from sa_pipeline.files import write_json, write_text
+from sa_pipeline.store.spares import read_mended, write_twice
 
 FORMAT_VERSION = 1
 DEFAULT_HOME = "sa_home"
 FULL_DISK_BYTES = 1 << 20
 FULL_DISK = "the disk is full: make room, and run the same command again"
+
+
+class _Marker(BaseModel):
+    format_version: int = FORMAT_VERSION
 
 
 @dataclass(frozen=True)
@@ -28,13 +32,15 @@ class Home:
     def locate(cls, root: str | os.PathLike[str] | None = None) -> "Home":
         """The home at `root`, else at `SA_HOME`. Nothing is written until `create`."""
         home = cls(Path(root or os.environ.get("SA_HOME") or DEFAULT_HOME).expanduser().resolve())
-        if home.exists:
-            stored = json.loads(home._marker.read_bytes())["format_version"]
-            if stored > FORMAT_VERSION:
-                raise UsageError(
-                    f"{home.root} has format {stored}, and this sa-pipeline reads up to "
-                    f"{FORMAT_VERSION}: upgrade sa-pipeline"
-                )
+        remedy = (
+            f"if no later release has used this home, make it read {_Marker().model_dump_json()}"
+        )
+        marker = read_mended(home.root, home.marker_path, _Marker.model_validate_json, remedy)
+        if marker and marker.format_version > FORMAT_VERSION:
+            raise UsageError(
+                f"{home.root} has format {marker.format_version}, and this sa-pipeline reads up "
+                f"to {FORMAT_VERSION}: upgrade sa-pipeline"
+            )
         return home
 
     @classmethod
@@ -46,7 +52,7 @@ class Home:
 
     @property
     def exists(self) -> bool:
-        return self._marker.is_file()
+        return self.marker_path.is_file()
 
     @property
     def is_full(self) -> bool:
@@ -66,14 +72,22 @@ class Home:
         if not self.exists:
             try:
                 self.recordings_dir.mkdir(parents=True, exist_ok=True)
-                write_json(self._marker, {"format_version": FORMAT_VERSION})
+                write_twice(self.root, self.marker_path, _Marker().model_dump_json())
             except OSError as error:
                 raise UsageError(f"cannot make a home at {self.root}: {error.strerror}") from error
         return self
 
     @property
-    def _marker(self) -> Path:
+    def marker_path(self) -> Path:
         return self.root / "home.json"
+
+    @property
+    def settings_path(self) -> Path:
+        return self.root / "settings.json"
+
+    @property
+    def manifests_path(self) -> Path:
+        return self.root / "manifests.json"
 
     @property
     def recordings_dir(self) -> Path:
@@ -111,8 +125,9 @@ class Home:
         )
 
     def saved_choice(self) -> Choice:
-        path = self.root / "settings.json"
-        return Choice.model_validate_json(path.read_bytes()) if path.exists() else Choice()
+        remedy = "delete it, and give your --profile and --set again"
+        path = self.settings_path
+        return read_mended(self.root, path, Choice.model_validate_json, remedy) or Choice()
 
     def save_choice(self, choice: Choice) -> None:
-        write_text(self.root / "settings.json", choice.model_dump_json(indent=2))
+        write_twice(self.root, self.settings_path, choice.model_dump_json(indent=2))

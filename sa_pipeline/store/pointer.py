@@ -6,13 +6,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from sa_pipeline.config.loading import Choice
-from sa_pipeline.errors import RecordingError
-from sa_pipeline.files import replacing, write_text
-from sa_pipeline.schema.tables import TABLES
+from sa_pipeline.errors import DamageError
+from sa_pipeline.files import replacing
+from sa_pipeline.schema.tables import RECORDINGS, TABLES
 from sa_pipeline.store.home import Home
+from sa_pipeline.store.spares import read_mended, write_twice
 
 
 class ResultInfo(BaseModel, frozen=True):
@@ -73,19 +74,25 @@ def result_path(home: Home, recording_id: str, asset: str, fingerprint: str) -> 
     return home.recording_dir(recording_id) / "results" / f"{asset}-{fingerprint}.parquet"
 
 
+def pointer_path(home: Home, recording_id: str) -> Path:
+    return home.recording_dir(recording_id) / "current.json"
+
+
 def read_pointer(home: Home, recording_id: str) -> Pointer:
-    path = home.recording_dir(recording_id) / "current.json"
-    if not path.exists():
-        return Pointer(recording_id=recording_id)
+    """One that is past mending names no results. A run finds them again by their fingerprints."""
+    path, pointer = pointer_path(home, recording_id), None
     try:
-        return Pointer.model_validate_json(path.read_bytes())
-    except ValidationError as error:
-        raise RecordingError(f"{path} is damaged: delete it and run a backfill") from error
+        if path.parent.is_dir():
+            pointer = read_mended(home.root, path, Pointer.model_validate_json, "run a backfill")
+    except DamageError as error:
+        failure = Failure(asset=RECORDINGS.name, reason=str(error), run_id=None)
+        return Pointer(recording_id=recording_id, failure=failure)
+    return pointer or Pointer(recording_id=recording_id)
 
 
 def move_pointer(home: Home, pointer: Pointer) -> None:
     """Make these results the current ones. The caller holds the recording's lock."""
-    write_text(home.recording_dir(pointer.recording_id) / "current.json", pointer.model_dump_json())
+    write_twice(home.root, pointer_path(home, pointer.recording_id), pointer.model_dump_json())
     publish(home, pointer)
 
 
@@ -93,7 +100,7 @@ def publish(home: Home, pointer: Pointer) -> None:
     """Bring `tables/` in line with the pointer. Repeating it repairs an interrupted one."""
     for asset in TABLES:
         visible = _visible_path(home, pointer.recording_id, asset)
-        if asset not in pointer.results:
+        if asset not in pointer.results or not _current_path(home, pointer, asset).exists():
             visible.unlink(missing_ok=True)
         elif not _is_visible(home, pointer, asset):
             result = _current_path(home, pointer, asset)

@@ -11,6 +11,7 @@ from sa_pipeline.schema.tables import Row, Table
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import ResultInfo, result_path
 
+UNREADABLE_PARQUET = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 _INFO_KEY = "sa_pipeline"
 _HASHED_ROWS_AT_ONCE = 5_000
 
@@ -29,11 +30,12 @@ def write_result(home: Home, recording_id: str, info: ResultInfo, frame: pl.Data
 
 
 def find_result(home: Home, recording_id: str, asset: str, fingerprint: str) -> ResultInfo | None:
-    path = result_path(home, recording_id, asset, fingerprint)
-    if not path.exists():
+    """None if there is none, or if it cannot say how it was made."""
+    try:
+        with result_path(home, recording_id, asset, fingerprint).open("rb") as file:
+            return ResultInfo.model_validate_json(pl.read_parquet_metadata(file)[_INFO_KEY])
+    except (KeyError, ValueError, *UNREADABLE_PARQUET):
         return None
-    with path.open("rb") as file:
-        return ResultInfo.model_validate_json(pl.read_parquet_metadata(file)[_INFO_KEY])
 
 
 def read_frame(home: Home, recording_id: str, info: ResultInfo) -> pl.DataFrame:

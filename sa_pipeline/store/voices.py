@@ -1,5 +1,6 @@
 """The corpus's matched voices, and where each recording keeps its speakers' prints."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from sa_pipeline.schema.tables import ANNOTATIONS
 from sa_pipeline.schema.voices import VOICES, Voice
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.views import files
+
+logger = logging.getLogger(__name__)
 
 
 def voices_dir(home: Home) -> Path:
@@ -31,9 +34,15 @@ def read_voices(home: Home) -> list[Voice]:
     import polars as pl
 
     from sa_pipeline.schema.frames import from_frame
+    from sa_pipeline.store.results import UNREADABLE_PARQUET
 
     path = _table_path(home)
-    return from_frame(VOICES, pl.read_parquet(path, glob=False)) if path.exists() else []
+    try:
+        return from_frame(VOICES, pl.read_parquet(path, glob=False)) if path.exists() else []
+    except UNREADABLE_PARQUET:
+        logger.warning("%s was damaged: the next export matches the voices again", path)
+        path.unlink(missing_ok=True)
+        return []
 
 
 def write_voices(home: Home, voices: Sequence[Voice]) -> None:

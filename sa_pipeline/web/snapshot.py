@@ -17,7 +17,8 @@ from sa_pipeline.schema.frames import to_frame
 from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, RECORDINGS
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
-from sa_pipeline.store.registry import Registration, Registry
+from sa_pipeline.store.registration import Registration
+from sa_pipeline.store.registry import Registry
 from sa_pipeline.store.results import read_frame
 from sa_pipeline.web.rows import NO_ANNOTATIONS, read_annotations
 from sa_pipeline.web.unapplied import IS_IN_FORCE, with_unapplied

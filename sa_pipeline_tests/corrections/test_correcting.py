@@ -119,8 +119,8 @@ def test_corrections_outlast_a_backfill_a_rollback_a_new_timeline_a_prune_and_a_
     assert [row.field for row in rows if row.state == "unplaced"] == ["speaker_id", "text"]
     assert "2 corrections fit no segment" in outcome.results["corrections"].warnings[0]
 
-    cleanup.prune(talk.home)
-    cleanup.remove(talk.home, talk.registration)
+    list(cleanup.prune(talk.home))
+    cleanup.remove(talk.home, talk.registration.recording_id)
     assert set(talk.states) == {"unplaced"}
     talk.source = shutil.copy(talk.source, talk.source.with_name("other name.wav"))
     talk.run()

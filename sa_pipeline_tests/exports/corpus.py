@@ -97,7 +97,8 @@ def annotate(home, path, hints, columns=None, settings=()):
     home.create().save_choice(choice)
     engine = Engine.for_choice(home, choice)
     output = home.output_dir / f"{path.stem}.json"
-    outcome = engine.run(engine.registry.register(path, output, hints, columns).recording_id)
+    known = engine.registry.register(path, output, hints, fakes.stated(columns))
+    outcome = engine.run(known.recording_id)
     assert not outcome.failure, outcome.failure
     return outcome.recording_id
 

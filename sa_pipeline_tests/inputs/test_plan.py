@@ -56,7 +56,7 @@ def test_folders_are_searched_in_depth_and_mirrored():
 
     assert outputs(planned) == ["a/会议 1.2.json", "b.json", "linked/f.json"]
     assert planned[1].source == Path.cwd() / "in/b.WAV"
-    assert (planned[1].hints, planned[1].columns) == (Hints(), None)
+    assert (planned[1].hints, planned[1].statement) == (Hints(), None)
 
 
 def test_a_named_file_is_taken_whatever_its_name_and_only_once():
@@ -142,10 +142,10 @@ def test_the_manifest_wins_over_the_command_for_its_files():
 
     turns = (Turn(0, 1000, "t/x.json"),)
     assert a.hints == Hints("zh", "zh", 2, turns, str(Path.cwd() / "t/x.json"))
-    assert a.columns == {"source_kind": "late news", "节目": "早间"}
+    assert a.statement.columns == {"source_kind": "late news", "节目": "早间"}
     assert b.hints == d.hints == Hints("en", "zh", 3)
     assert c.hints == Hints(None, "zh", 1)
-    assert (b.columns, d.columns) == ({}, None)
+    assert (b.statement.columns, d.statement) == ({}, None)
 
 
 def test_auto_in_a_manifest_drops_the_timeline_of_this_call_and_of_earlier_ones(home):

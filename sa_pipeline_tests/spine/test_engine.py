@@ -22,7 +22,7 @@ def engine(home, *assignments):
 
 def register(home, source, columns=None, **hints):
     output = home.output_dir / f"{source.stem}.json"
-    return Registry(home.create()).register(source, output, Hints(**hints), columns)
+    return Registry(home.create()).register(source, output, Hints(**hints), fakes.stated(columns))
 
 
 def rows(home, query):

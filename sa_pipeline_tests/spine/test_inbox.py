@@ -44,7 +44,7 @@ def test_a_file_is_taken_once_it_has_stopped_growing_and_only_once(look, home, t
 
     registration = Registry(home).get(recording_id)
     assert registration.outputs == {str(path): "output/day 1/talk.json"}
-    cleanup.remove(home, registration)
+    cleanup.remove(home, registration.recording_id)
     assert look() == look() == []
 
 

@@ -74,7 +74,7 @@ def test_a_host_is_one_voice_whose_id_outlasts_other_recordings(engine, add):
     assert len({voice.voice_id for voice in found.values()}) == 3
     assert read_pointer(engine.home, first) == pointer
 
-    remove(engine.home, engine.registry.get(first))
+    remove(engine.home, first)
     assert query(engine.home, "SELECT recording_id FROM voices")[1] == [(second,)] * 2
     assert match_voices(engine)[second, "anchor"].voice_id == host.voice_id
 

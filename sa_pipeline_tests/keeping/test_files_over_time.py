@@ -7,17 +7,7 @@ import shutil
 import pytest
 
 import sa_pipeline
-from sa_pipeline.defs import launch
 from sa_pipeline_tests import fakes
-
-
-@pytest.fixture(autouse=True)
-def _without_dagster(monkeypatch):
-    def materialize(engine, recording_ids, jobs):
-        for recording_id in recording_ids:
-            engine.run(recording_id)
-
-    monkeypatch.setattr(launch, "materialize", materialize)
 
 
 @pytest.fixture
@@ -73,7 +63,7 @@ def test_prune_keeps_the_last_copy_of_a_file_that_was_damaged(cli, home, talk):
     assert len(list(home.recordings_dir.glob("*/audio/original-*"))) == 1
     cli("annotate", fakes.write_tone(talk, hertz=220))
     cli("prune")
-    assert len(list(home.recordings_dir.glob("*/audio/original-*"))) == 1
+    assert len(list(home.recordings_dir.glob("*/audio/original-*"))) == 2
 
 
 def test_options_can_be_withdrawn(cli, sql, talk):

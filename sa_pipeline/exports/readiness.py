@@ -1,0 +1,63 @@
+"""Which recordings an export must leave out, since what is stored is not what was said of them."""
+
+from sa_pipeline.config.profile import Profile
+from sa_pipeline.errors import PipelineError
+from sa_pipeline.pipeline.edited_timelines import edited_timelines
+from sa_pipeline.pipeline.following import follow_manifests, show
+from sa_pipeline.pipeline.stages import STAGES, timeline_hints
+from sa_pipeline.schema.tables import (
+    ANNOTATIONS,
+    CORRECTIONS,
+    RECORDINGS,
+    SEGMENT_CLIPS,
+    TIMELINES,
+)
+from sa_pipeline.store.home import Home
+from sa_pipeline.store.pointer import Pointer, read_pointer
+from sa_pipeline.store.registration import Registration
+from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.soundness import check_results
+
+_READ = (RECORDINGS.name, SEGMENT_CLIPS.name, CORRECTIONS.name, ANNOTATIONS.name)
+_TIMELINES_VERSION = next(stage.version for stage in STAGES if stage.table is TIMELINES)
+_BACKFILL = "run `sa-pipeline backfill`"
+
+
+def unready_recordings(home: Home) -> dict[str, str]:
+    """Each with the cause."""
+    causes = follow_manifests(home)
+    registry = Registry(home)
+    known, profile = registry.all(), home.saved_choice().resolve()
+    for edited in edited_timelines(home, known):
+        causes[edited.recording_id] = f"{edited.hints.timeline_path} was edited: {_BACKFILL}"
+    for each in known:
+        if each.recording_id not in causes and (cause := _cause(home, profile, each)):
+            causes[each.recording_id] = cause
+    return causes | registry.damaged
+
+
+def _cause(home: Home, profile: Profile, known: Registration) -> str | None:
+    if not show(home, known.recording_id):
+        return "a run is busy with it, and its manifest's columns have changed meanwhile"
+    while ANNOTATIONS.name in (pointer := read_pointer(home, known.recording_id)).results:
+        try:
+            check_results(home, pointer, _READ)
+        except PipelineError as error:
+            if read_pointer(home, known.recording_id) == pointer:
+                return str(error)
+        else:
+            if changed := _changed_hints(profile, pointer, known):
+                return f"its {changed[0]} has changed since it was annotated: {_BACKFILL}"
+            break
+    return None
+
+
+def _changed_hints(profile: Profile, pointer: Pointer, known: Registration) -> list[str]:
+    made, wanted = pointer.results[TIMELINES.name], timeline_hints(profile, known)
+    if made.version != _TIMELINES_VERSION:  # another release digests the same turns differently
+        del wanted["given"]
+    return [
+        "timeline" if name == "given" else name
+        for name, value in wanted.items()
+        if made.settings.get(name) != value
+    ]

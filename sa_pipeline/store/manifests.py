@@ -1,0 +1,27 @@
+"""The manifests that recordings have rows in, each as it looked when it was last followed."""
+
+from pydantic import TypeAdapter
+
+from sa_pipeline.files import write_bytes
+from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.sightings import FileState
+from sa_pipeline.store.spares import read_disposable
+
+_STATES = TypeAdapter(dict[str, FileState | None])
+
+
+def followed_manifests(registry: Registry) -> dict[str, FileState | None]:
+    home = registry.home
+    states = read_disposable(home.manifests_path, _STATES.validate_json)
+    if states is None:
+        known = registry.all(with_superseded=True)
+        states = {said.manifest: None for each in known for said in each.statements.values()}
+        write_bytes(home.manifests_path, _STATES.dump_json(states))
+    return states
+
+
+def note_manifest(registry: Registry, manifest: str, state: FileState | None) -> None:
+    """With no state, it is read again at the next chance."""
+    with registry.home.lock("manifests"):
+        states = followed_manifests(registry) | {manifest: state}
+        write_bytes(registry.home.manifests_path, _STATES.dump_json(states))
