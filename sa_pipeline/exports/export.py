@@ -30,6 +30,8 @@ from sa_pipeline.pipeline.recompose import apply_pending
 from sa_pipeline.pipeline.voices import match_voices
 from sa_pipeline.schema.tables import ANNOTATIONS, SEGMENT_CLIPS
 from sa_pipeline.store.home import Home
+from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.replacements import replaced_ids
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +64,7 @@ def export(home: Home, request: Request, progress: Progress = lambda *_: None) -
             job.finish(kind)
         card = data_card(request, kind, tally, sources)
         (folder.path / "README.md").write_text(card, encoding="utf-8")
-    _warn(request, tally)
+    _warn(home, request, tally)
     return tally
 
 
@@ -218,7 +220,10 @@ def _with_failures(lines: list[str], failures: Mapping[str, str]) -> PipelineErr
     return (RecordingError if failures else UsageError)("\n".join(lines))
 
 
-def _warn(request: Request, tally: Tally) -> None:
+def _warn(home: Home, request: Request, tally: Tally) -> None:
+    if replaced := replaced_ids(home, Registry(home).all(with_superseded=True)):
+        left_out = counted(len(replaced), "recording")
+        logger.warning("left out, as their files hold other audio now: %s; see `status`", left_out)
     if tally.unannotated:
         left_out = counted(tally.unannotated, "recording")
         logger.warning("left out for having no annotations: %s; see `status`", left_out)

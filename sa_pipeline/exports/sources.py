@@ -12,7 +12,8 @@ import polars as pl
 import soundfile
 
 from sa_pipeline.audio.clips import Audio
-from sa_pipeline.errors import RecordingError
+from sa_pipeline.errors import DamageError, RecordingError
+from sa_pipeline.exports.readiness import unready_recordings
 from sa_pipeline.inputs.text import fold
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.frames import from_frame
@@ -29,6 +30,7 @@ from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import ResultInfo, read_pointer, result_path
 from sa_pipeline.store.registry import Registry
 from sa_pipeline.store.results import read_frame
+from sa_pipeline.store.soundness import Inspection
 
 _LONGEST_NAME_BYTES = 200
 
@@ -63,11 +65,11 @@ class Source:
         return self.rows(RECORDINGS)[0]
 
     def audio(self, stored_path: str) -> Audio:
-        path = self.home.root / stored_path
-        if not path.exists():
-            raise RecordingError(f"its stored audio is gone: {stored_path}")
+        with Inspection(self.home, self.recording_id) as inspection:
+            if fault := inspection.audio_fault(stored_path):
+                raise DamageError(f"{fault}: run `sa-pipeline backfill`")
         with naming_damage():
-            return Audio.open(path)
+            return Audio.open(self.home.root / stored_path)
 
 
 @dataclass
@@ -97,12 +99,15 @@ def naming_damage() -> Iterator[None]:
 
 
 def take_snapshot(home: Home, folder: Path, revise: Revise | None = None) -> Snapshot:
+    unready = unready_recordings(home)
     registrations = Registry(home).all()
     names = {each.recording_id: Path(each.path).stem for each in registrations}
     uses = Counter(map(fold, [*names, *names.values()]))
-    snapshot, shared = Snapshot(folder), dict[Models, Models]()
+    snapshot, shared = Snapshot(folder, failures=unready), dict[Models, Models]()
     folder.mkdir()
     for recording_id, name in sorted(names.items()):
+        if recording_id in unready:
+            continue
         held = folder / f"{recording_id}.parquet"
         try:
             results = _hold_annotations(home, recording_id, held, revise)
