@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -119,35 +119,36 @@ class Registry:
                 if (value := getattr(hints, field.name)) is not None or field.name in cleared
             }
             made = made.hinting(said)
-            if earlier:
-                ids = {earlier.recording_id, *earlier.replaces.get(name, ())} - {recording_id}
-                replaces = made.replaces | {name: tuple(sorted(ids))}
-                made = made.model_copy(update={"replaces": replaces})
+            if ids := tuple(each.recording_id for each in earlier):
+                made = made.model_copy(update={"replaces": made.replaces | {name: ids}})
             if made != known:
                 self._save(made)
             self._claim(made, target, is_new=not known or target not in known.all_outputs)
-            sighting = Sighting(recording_id=recording_id, sha256=sha256, state=state)
+            sighting = Sighting(
+                recording_id=recording_id, sha256=sha256, state=state, earlier_ids=ids
+            )
             write_sighting(self.home, source, sighting)
         return take_over(self.home, made)
 
-    def _earlier_at(self, source: Path, output: str, recording_id: str) -> Registration | None:
-        """Another recording that this path held. Either witness may have been lost."""
-        for witness in (read_sighting(self.home, source), read_claim(self.home, output)):
-            if witness and witness.recording_id != recording_id:
-                other = sound_registration(self.home, witness.recording_id)
-                if other and str(source) in other.outputs and not other.superseded_by:
-                    return other
-        return None
+    def _earlier_at(self, source: Path, output: str, recording_id: str) -> list[Registration]:
+        """The other recordings that this path held. Either witness may have been lost."""
+        seen, claim = read_sighting(self.home, source), read_claim(self.home, output)
+        ids = {seen.recording_id, *seen.earlier_ids} if seen else set()
+        ids |= {claim.recording_id} if claim else set()
+        others = (sound_registration(self.home, key) for key in sorted(ids - {recording_id}))
+        return [o for o in others if o and str(source) in o.outputs and not o.superseded_by]
 
     def _with_output(
-        self, made: Registration, source: str, output: str, earlier: Registration | None
+        self, made: Registration, source: str, output: str, earlier: Sequence[Registration]
     ) -> Registration:
         """A file has one output inside the home and one outside, and both are kept current."""
         outputs, also = dict(made.outputs), dict(made.also_current)
         if source not in outputs:  # it may be one of the others, renamed or moved
             for gone in [path for path in outputs if not Path(path).exists()]:
                 also[outputs.pop(gone)] = gone
-        for former in [*made.outputs_of(source), *(earlier.outputs_of(source) if earlier else ())]:
+        for former in dict.fromkeys(
+            o for each in (*earlier, made) for o in each.outputs_of(source)
+        ):
             also.pop(former, None)
             if Path(former).is_absolute() != Path(output).is_absolute():
                 also[former] = source

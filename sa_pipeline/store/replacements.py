@@ -14,7 +14,7 @@ from sa_pipeline.store.registration import (
     sound_registration,
     write_registration,
 )
-from sa_pipeline.store.sightings import read_sighting
+from sa_pipeline.store.sightings import read_sighting, write_sighting
 from sa_pipeline.store.unfinished import mark_finished
 
 logger = logging.getLogger(__name__)
@@ -43,6 +43,8 @@ def take_over(home: Home, registration: Registration) -> Registration:
                     take_claim(home, output, recording_id)
             for earlier in filter(None, (sound_registration(home, key) for key in due)):
                 _release(home, earlier, source, recording_id)
+            if seen and is_annotated:
+                write_sighting(home, Path(source), seen.model_copy(update={"earlier_ids": ()}))
         if is_annotated:
             registration = registration.model_copy(update={"replaces": {}})
             write_registration(home, registration)

@@ -17,6 +17,8 @@ class Sighting(BaseModel, frozen=True):
     recording_id: str
     sha256: str
     state: FileState
+    earlier_ids: tuple[str, ...] = ()
+    """What it held before, until that is replaced. A failed successor may be removed first."""
 
 
 def file_state(path: Path) -> FileState:

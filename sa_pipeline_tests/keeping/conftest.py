@@ -2,21 +2,27 @@ from contextlib import nullcontext
 
 import pytest
 
-from sa_pipeline.defs import forgetting, instance, launch, partitions
+from sa_pipeline.defs import corrections, forgetting, instance, launch, partitions
+from sa_pipeline.pipeline.recompose import apply_corrections
 from sa_pipeline_tests.keeping.project import Project
 
 
-@pytest.fixture(autouse=True)
-def _without_dagster(monkeypatch):
+def leave_dagster_out(patch):
     def materialize(engine, recording_ids, jobs):
         for recording_id in recording_ids:
             engine.run(recording_id)
 
-    monkeypatch.setattr(launch, "materialize", materialize)
-    monkeypatch.setattr(launch, "materialize_anywhere", materialize)
-    monkeypatch.setattr(instance, "open_instance", lambda home: nullcontext())
-    monkeypatch.setattr(partitions, "add_partitions", lambda *_: None)
-    monkeypatch.setattr(forgetting, "forget_recording", lambda *_: None)
+    patch.setattr(launch, "materialize", materialize)
+    patch.setattr(launch, "materialize_anywhere", materialize)
+    patch.setattr(corrections, "materialize_corrections", apply_corrections)
+    patch.setattr(instance, "open_instance", lambda home: nullcontext())
+    patch.setattr(partitions, "add_partitions", lambda *_: None)
+    patch.setattr(forgetting, "forget_recording", lambda *_: None)
+
+
+@pytest.fixture(autouse=True)
+def _without_dagster(monkeypatch):
+    leave_dagster_out(monkeypatch)
 
 
 @pytest.fixture
@@ -28,5 +34,5 @@ def project(tmp_path, annotated_project):
 @pytest.fixture(scope="session")
 def annotated_project(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(launch, "materialize", lambda e, ids, _: [e.run(key) for key in ids])
+        leave_dagster_out(patch)
         return Project.started(tmp_path_factory.mktemp("keeping") / "project")

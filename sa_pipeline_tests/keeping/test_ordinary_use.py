@@ -134,6 +134,8 @@ class OrdinaryUse(RuleBasedStateMachine):
             harm(paths[place % len(paths)])
             self.is_damaged = True
             self.export()
+        if pattern.startswith("sources"):  # what a path holds is noted when it is next given
+            self.project.run("annotate", self.project.manifest.parent)
 
     @rule(then=st.sampled_from(["rollback", "prune"]))
     def change_a_model(self, then):
