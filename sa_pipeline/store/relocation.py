@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -88,10 +89,11 @@ class _Move:
     old_root: Path
     left_behind: list[str] = field(default_factory=list)
 
-    @property
-    def is_copy(self) -> bool:
-        marker = Home(self.old_root).marker_path
-        return marker.exists() and not self.old_root.samefile(self.home.root)
+    @cached_property
+    def original(self) -> Path | None:
+        """The home that this is a copy of. It may have moved too, before it was copied."""
+        places = (self.old_root, self.home.root.with_name(self.old_root.name))
+        return next((p for p in places if Home(p).exists and not p.samefile(self.home.root)), None)
 
     def carry_out(self) -> None:
         for name in folder_names(self.home):
@@ -105,7 +107,7 @@ class _Move:
             logger.warning(
                 "this home is a copy of %s, which keeps its %d outputs, such as %s. "
                 "The copy's own go to %s",
-                *(self.old_root, len(self.left_behind), self.left_behind[0], self.home.output_dir),
+                *(self.original, len(self.left_behind), self.left_behind[0], self.home.output_dir),
             )
 
     def _moved(self, known: Registration) -> Registration:
@@ -142,15 +144,16 @@ class _Move:
             }
         )
 
-    def _counterpart(self, path: str) -> Path:
-        """The path that lies to the home's new place as this one did to the old."""
-        return Path(os.path.normpath(self.home.root / os.path.relpath(path, self.old_root)))
+    def _counterpart(self, path: str, root: Path | None = None) -> Path:
+        """The path that lies to the home's new place, or to `root`, as this one did to the old."""
+        relative = os.path.relpath(path, self.old_root)
+        return Path(os.path.normpath((root or self.home.root) / relative))
 
     def _source(self, file: str) -> str:
         old, new = Path(file), self._counterpart(file)
         if old == new or not new.is_file():
             return file
-        if old.exists() and not (self.is_copy and old.stat().st_size == new.stat().st_size):
+        if old.exists() and not (self.original and old.stat().st_size == new.stat().st_size):
             return file
         if seen := read_sighting(self.home, old):
             write_sighting(self.home, new, seen)
@@ -161,13 +164,16 @@ class _Move:
         if not Path(output).is_absolute():
             return output
         old, new, claim = Path(output), self._counterpart(output), read_claim(self.home, output)
-        if new != old and (self.is_copy or not old.exists()):
+        has_come = (
+            new != self._counterpart(output, self.original) if self.original else not old.exists()
+        )
+        if has_come:
             is_as_written = claim and new.is_file() and file_sha256(new) == claim.written_sha256
-            if is_as_written or (has_source_come and not self.is_copy):
+            if is_as_written or (has_source_come and not self.original):
                 if claim:
                     write_claim(self.home, self.home.portable(new), claim)
                 return self.home.portable(new)
-        if not self.is_copy:
+        if not self.original:
             return output
         self.left_behind.append(output)
         return None

@@ -47,6 +47,14 @@ def test_labels_and_manifest_follow_a_project_that_moves(project):
     assert moved.metadata()[a] == {"consent": "no"} and not old_root.exists()
 
 
+def test_a_copy_of_a_home_that_had_just_moved_is_still_a_copy(project):
+    moved = replace(project, root=project.root.rename(project.root.with_name("moved")))
+    before, copy = contents(moved.labels), moved.with_home("copy")
+    shutil.copytree(moved.home, copy.home)
+    copy.run("remove", moved.id_of("b"))
+    assert contents(moved.labels) == before
+
+
 def test_a_call_without_out_keeps_the_earlier_out_current(project):
     project.run("annotate", project.source("a"))
     project.run("correct", f"{project.id_of('a')}-{SECOND}", "text", "Hello you.")
