@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 MIN_BILINGUAL_SHARE = 1 / 3
 # Two languages in one script show only over many cues.
@@ -48,7 +48,12 @@ def _script(text: str) -> str:
 def _script_change(lines: Sequence[str]) -> int | None:
     if len(lines) < 2:
         return None
-    runs = [len(list(run)) for _, run in groupby(map(_script, lines))]
+    scripts = list(map(_script, lines))
+    # A line of digits has no script, and goes with the line before, or else the one after.
+    carried = accumulate(
+        scripts, lambda last, own: own or last, initial=next(filter(None, scripts), "")
+    )
+    runs = [len(list(run)) for _, run in groupby(list(carried)[1:])]
     return runs[0] if len(runs) == 2 else None
 
 

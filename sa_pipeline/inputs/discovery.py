@@ -1,8 +1,9 @@
 """Finds the recordings in the paths that a user gives, and names their results."""
 
+import logging
 import os
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.text import fold
 from sa_pipeline.store.home import Home
 
+logger = logging.getLogger(__name__)
+
+EXPORT_MARKER = ".sa-pipeline-export"
 MEDIA_SUFFIXES = frozenset(
     {
         *(".wav", ".wave", ".w64", ".rf64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".au"),
@@ -53,10 +57,14 @@ def find_recordings(paths: Sequence[Path], home: Path) -> list[Found]:
         raise UsageError(f"{home} is the home, which holds stored audio; keep recordings apart")
 
     found: dict[Path, Found] = {}
+    ours: list[Path] = []
     folders = list(dict.fromkeys(folders))
     for folder in sorted(folders):
-        for item in walk(folder, MEDIA_SUFFIXES, skipping=[home]):
+        for item in walk(folder, MEDIA_SUFFIXES, skipping=[home], on_ours=ours.append):
             found.setdefault(item.source, item)
+    if ours := [folder for folder in dict.fromkeys(ours) if folder not in folders]:
+        message = "left out as exports or homes of sa-pipeline, unless you name them: %s"
+        logger.info(message, ", ".join(map(str, ours)))
     for file in files:
         found.setdefault(file, Found(file, Path(file.name)))
     if not found:
@@ -74,8 +82,16 @@ def is_file(path: Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113 - Path.is_file raises on a name that is too long
 
 
-def walk(folder: Path, suffixes: Collection[str], skipping: Sequence[Path]) -> list[Found]:
-    """The files in depth, sorted, without hidden ones. No folder is entered twice."""
+def walk(
+    folder: Path,
+    suffixes: Collection[str],
+    skipping: Sequence[Path],
+    on_ours: Callable[[Path], object] = lambda folder: None,
+) -> list[Found]:
+    """The files in depth, sorted, without hidden ones. No folder is entered twice.
+
+    Exports and homes below `folder` are told to `on_ours`, and not entered.
+    """
     folder = folder.resolve()
     seen = {path.resolve() for path in skipping} - {folder}
     # A link back to a parent would bring in everything beside the folder.
@@ -84,9 +100,12 @@ def walk(folder: Path, suffixes: Collection[str], skipping: Sequence[Path]) -> l
     found = []
     while pending:
         real, relative = pending.popleft()
-        if real in seen or (real != folder and Home(real).exists):
+        if real in seen:
             continue
         seen.add(real)
+        if real != folder and _is_ours(real):
+            on_ours(real)
+            continue
         for entry in _visible_entries(real):
             path = real / entry.name
             if entry.is_dir(follow_symlinks=False):
@@ -97,6 +116,13 @@ def walk(folder: Path, suffixes: Collection[str], skipping: Sequence[Path]) -> l
             elif path.suffix.lower() in suffixes and (entry.is_symlink() or entry.is_file()):
                 found.append(Found(path, relative / entry.name, folder))
     return sorted(found, key=lambda item: item.relative.parts)
+
+
+def _is_ours(folder: Path) -> bool:
+    """An export has no marker while it is built, but is hidden until then."""
+    home = Home(folder)
+    # A home's marker alone could be the timeline of a `home.wav`.
+    return is_file(folder / EXPORT_MARKER) or (os.path.isdir(home.recordings_dir) and home.exists)  # noqa: PTH112
 
 
 def _visible_entries(folder: Path) -> Iterator[os.DirEntry[str]]:

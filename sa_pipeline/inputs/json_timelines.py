@@ -1,8 +1,9 @@
 """Timelines in JSON: ours and the authors' (milliseconds), and WhisperX's (seconds)."""
 
 import json
+import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -10,14 +11,33 @@ from typing import Any
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.languages import language_code
+from sa_pipeline.inputs.naming import LANGUAGE, Naming
+from sa_pipeline.inputs.placeholders import is_automatic, is_blank
 from sa_pipeline.inputs.text import located, read_text, snake_case
-from sa_pipeline.inputs.times import SECOND, checked_span, number, whole
+from sa_pipeline.inputs.times import SECOND, check_spans, has_length, number, whole
+from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.speech import Turn, Word
+
+logger = logging.getLogger(__name__)
 
 _OUR_KEYS = ("start_time", "end_time")
 _SECONDS_KEYS = ("start", "end")
 _UNITS = {_OUR_KEYS: 1, ("start_ms", "end_ms"): 1, _SECONDS_KEYS: SECOND}
-_NO_LANGUAGE = {"", "und", "unknown", "auto"}
+
+# Of several keys in one record, the first of these that holds a value is taken.
+_SPEAKER = "speaker spk spkr talker 说话人 說話人 发言人"
+_SPEAKER_KEYS = (
+    {"speaker_id"},
+    {"speaker"},
+    Naming(_SPEAKER, "id label tag name index idx no number 编号 名称 姓名"),
+    Naming("who voice role 角色", "id name"),
+)
+_TEXT_KEYS = (
+    {"text"},
+    Naming("text txt transcript(?:ion)? 文本 文字 转写 转录", "text content asr 内容 识别"),
+    Naming("sentence utterance content words subtitle 内容 句子 字幕 台词", "text"),
+)
+_LANGUAGE_KEYS = ({"language"}, LANGUAGE)
 
 # Beyond these, a timeline's times are surely in another unit than its keys say.
 _SHORTEST_USUAL_TURN_MS = 100
@@ -44,7 +64,7 @@ def read_json(path: Path) -> tuple[Record, ...]:
     if not isinstance(items, list):
         raise UsageError(f'{path}: expected a list of records, or an object with "segments"')
     with located(path):
-        language = _language(header.get("language"))
+        language = _language(header)
     records = []
     for position, item in enumerate(items, 1):
         with located(f"{path}, record {position}"):
@@ -52,10 +72,30 @@ def read_json(path: Path) -> tuple[Record, ...]:
     # The unit comes first, since short turns in seconds would round to no length at all.
     with located(path):
         _check_unit([record.turn for record in records], [_normalised(item) for item in items])
-    for position, record in enumerate(records, 1):
-        with located(f"{path}, record {position}"):
-            checked_span(record.turn.start_time, record.turn.end_time)
-    return tuple(records)
+    check_spans(path, "record", {n: record.turn for n, record in enumerate(records, 1)})
+    return tuple(record for record in records if has_length(record.turn))
+
+
+def note_unread_keys(path: Path, records: Sequence[Record]) -> None:
+    """If speakers or text are missing, they may be under a name that we do not know."""
+    found = {
+        "speaker_id": any(record.turn.speaker_id for record in records),
+        "text": any(record.turn.text for record in records),
+    }
+    missing = [key for key, is_found in found.items() if not is_found]
+    unread = dict.fromkeys(
+        key
+        for record in records
+        for key, value in record.extra.items()
+        if isinstance(value, str | int | list) and key not in FIELDS and key != "id"
+    )
+    if missing and unread:
+        logger.warning(
+            "%s has no %s, which the models will find. Its keys %s are not read",
+            path,
+            " or ".join(missing),
+            ", ".join(map(repr, unread)),
+        )
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -83,16 +123,27 @@ def _record(item: object, language: str | None) -> Record:
     rest = _normalised(item)
     keys = _time_keys(rest)
     start, end = (whole(number(rest.pop(key), key) * _UNITS[keys]) for key in keys)
-    text = _string(rest, "text")
+    text = _take(rest, _TEXT_KEYS)
     turn = Turn(
         start,
         end,
-        speaker_id=_string(rest, "speaker_id") or _string(rest, "speaker"),
+        speaker_id=_take(rest, _SPEAKER_KEYS),
         text=text,
-        language=_language(rest.pop("language", None)) or language,
+        language=_language(rest) or language,
         words=_words(rest.get("words"), text, start, end) if keys == _SECONDS_KEYS else (),
     )
     return Record(turn, rest)
+
+
+def _take(item: dict[str, Any], namings: Sequence[Container[str]]) -> str | None:
+    for naming in namings:
+        for key in [key for key in item if key in naming]:
+            # Under a looser name, such as WhisperX's `words`, a list is something else.
+            if isinstance(naming, Naming) and isinstance(item[key], bool | list | dict):
+                continue
+            if value := _string(item, key):
+                return value
+    return None
 
 
 def _string(item: dict[str, Any], key: str) -> str | None:
@@ -110,9 +161,9 @@ def _string(item: dict[str, Any], key: str) -> str | None:
     return text or None
 
 
-def _language(value: object) -> str | None:
-    name = _string({"language": value}, "language") or ""
-    return None if name.lower() in _NO_LANGUAGE else language_code(name)
+def _language(item: dict[str, Any]) -> str | None:
+    name = _take(item, _LANGUAGE_KEYS) or ""
+    return None if is_blank(name) or is_automatic(name) else language_code(name)
 
 
 def _words(items: object, text: str | None, start: int, end: int) -> tuple[Word, ...]:
@@ -160,7 +211,8 @@ def _pieces(text: str, words: list[str]) -> list[str] | None:
 
 def _check_unit(turns: Sequence[Turn], items: Sequence[Mapping[str, Any]]) -> None:
     spans = [[number(item[key], key) for key in _time_keys(item)] for item in items]
-    if not spans or any(end <= start for start, end in spans):
+    turns = [turn for turn, (start, end) in zip(turns, spans, strict=True) if end > start]
+    if not turns or any(end < start for start, end in spans):
         return
     lengths = [turn.end_time - turn.start_time for turn in turns]
     usual = median(lengths)

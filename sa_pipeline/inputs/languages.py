@@ -14,10 +14,11 @@ _COMMON = {
     "yue": "yue cantonese 粤语 粵語 广东话 廣東話",
     "ja": "jp 日文",
     "jw": "jw",  # Whisper's own code for Javanese
+    **{code: code for code in ("cdo", "cjy", "cnp", "cpx", "csp", "czh", "czo", "mnp")},  # Chinese
 }
 _COMMON_NAMES = {name: code for code, names in _COMMON.items() for name in names.split()}
-# "ch" and "chn" name other languages, but whoever types them almost surely means Chinese.
-_REFUSED = {"ch", "chn", "und", "mul", "zxx", "root"}
+# "ch", "chn" and "man" name other languages, but whoever types them almost surely means Chinese.
+_REFUSED = {"ch", "chn", "man", "und", "mul", "zxx", "root"}
 _VARIETIES = {"simplified", "traditional", "简体", "繁体", "繁體"}
 
 
@@ -35,6 +36,14 @@ def language_code(text: str) -> str:
     if code is None or others:
         raise UsageError(f"{text!r} is not a known language; give one code, such as zh or en")
     return code
+
+
+def is_language(text: str) -> bool:
+    try:
+        language_code(text)
+    except UsageError:
+        return False
+    return True
 
 
 def label_language_code(text: str) -> LabelLanguage:
@@ -60,15 +69,17 @@ def _is_variety(word: str) -> bool:
 
 @cache
 def _locale_names() -> dict[str, str]:
-    """Every language's codes, and its names in English and Chinese."""
+    """The codes of every language that has a name in English, and its names in Chinese too.
+
+    Among the thousands of other codes are `tbd`, `mix`, `any` and most three-letter slips.
+    """
     from babel import Locale
     from babel.core import get_global
 
-    names = {code: code for code in get_global("likely_subtags")}
-    names |= get_global("language_aliases")
+    named = {str(code): str(code) for code in Locale("en").languages}
+    names = dict(get_global("language_aliases"))
     for locale in (Locale("zh"), Locale("en")):
         for code, name in locale.languages.items():
             names[name.casefold()] = code
-    names |= {str(code): str(code) for code in Locale("en").languages}
-    codes = {name: code.partition("_")[0] for name, code in names.items()}
-    return {name: code for name, code in codes.items() if code not in _REFUSED}
+    codes = {name: code.partition("_")[0] for name, code in (names | named).items()}
+    return {name: code for name, code in codes.items() if code in named and code not in _REFUSED}

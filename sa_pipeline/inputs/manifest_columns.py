@@ -1,69 +1,139 @@
 """What a manifest's columns mean, and the options in their cells."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
 from sa_pipeline.errors import UsageError
-from sa_pipeline.inputs.languages import label_language_code, language_code
+from sa_pipeline.inputs.languages import is_language, label_language_code, language_code
+from sa_pipeline.inputs.naming import LANGUAGE, Naming
+from sa_pipeline.inputs.placeholders import is_automatic, is_blank
 from sa_pipeline.inputs.tables import Table
+from sa_pipeline.inputs.timelines import TIMELINE_SUFFIXES
 from sa_pipeline.inputs.times import number
 from sa_pipeline.inputs.vocabulary import vocabulary_terms
 
 PATH_COLUMNS = (
     *("path", "file_path", "audio_path", "audio_file_path", "wav_path", "file", "file_name"),
     *("audio", "audio_file", "wav", "recording", "路径", "文件路径", "音频路径", "文件", "文件名"),
-    *("音频", "音频文件", "id", "name"),
+    *("音频", "音频文件", "audio_file_name", "wav_file", "wav_file_name", "recording_path"),
+    *("recording_file", "文件名称", "音频文件路径", "音频文件名", "录音文件", "录音文件名", "录音"),
+    *("id", "name"),
 )
 """If a table has several of these, the first names the recording."""
 
-_OPTION_COLUMNS = {
-    "timeline": ("timeline", "timeline_path", "timeline_file", "时间轴", "时间线"),
-    "language": ("language", "lang", "语言", "语种"),
-    "label_language": ("label_language", "label_lang", "标签语言"),
-    "speakers": ("speakers", "num_speakers", "n_speakers", "speaker_count", "说话人数"),
-    "speaker_per_channel": ("speaker_per_channel", "one_speaker_per_channel", "分声道"),
-    "vocabulary": ("vocabulary", "vocab", "hotwords", "热词", "词表", "词汇表"),
+_FILE = "files? path name 文件 路径 名称 名 檔案?"
+_SUBTITLES = "subtitles? subs captions? srt (?:web)?vtt rttm 字幕"
+_COUNT = "number num no nb nr n count total"
+_PERSON = "说话人 說話人 发言人 讲话人 发音人 说话者"
+_NAMES = {
+    "timeline": Naming("timelines? 时间轴 时间线 時間軸", f"{_FILE} {_SUBTITLES} json"),
+    "language": LANGUAGE,
+    "label_language": Naming(
+        "labels?lang(?:uage)? lang(?:uage)?(?:of|for)(?:the)?labels? 标签语[言种] 標籤語言",
+        "code 代码",
+    ),
+    # "Speaker number" and "speaker no" say which speaker, not how many.
+    "speakers": Naming(
+        "speakers spks talkers (?:speaker|spk)(?:count|cnt) (?:num|number|n)(?:of)?(?:speaker|spk) "
+        + " ".join(f"{person}[个人]?[数數][量目]?" for person in _PERSON.split()),
+        f"{_COUNT} howmany expected",
+    ),
+    "speaker_per_channel": Naming(
+        "speakers?perchannel channelperspeaker 分声道 分聲道", "one 1 is 是否"
+    ),
+    "vocabulary": Naming(
+        "vocabulary vocab hotwords? 热词表? 熱詞 词表 词汇表", "custom list words terms 自定义 列表"
+    ),
 }
+# Formats that we do not read count too, so that such a column is refused and not passed over.
+_TIMELINE_FILES = (*TIMELINE_SUFFIXES, ".ass", ".ssa", ".sub", ".sbv", ".lrc", ".ttml")
+_NAMES_IF_VALUES_FIT: dict[str, tuple[Naming, Callable[[Sequence[str]], bool]]] = {
+    # "Subtitle" may as well hold an episode's second title, and "Subtitles" yes or no.
+    "timeline": (
+        Naming(
+            f"{_SUBTITLES} transcript(?:ion)?s? segments diari[sz]ation 转写",
+            f"{_FILE} {_SUBTITLES}",
+        ),
+        lambda values: any(value.lower().endswith(_TIMELINE_FILES) for value in values),
+    ),
+    "language": (
+        Naming("locale lang(?:uage)?id"),
+        lambda values: bool(values) and all(map(is_language, values)),
+    ),
+}
+_SPEAKER = Naming(f"speaker spk {_PERSON} 人数", "num")
+_USUAL_SPEAKER_COUNT = re.compile(r"1?\d")
+_SPELLED = ("timeline", "subtitles", "language", "label", "speakers", "channel", "vocabulary")
 _ANSWERS = {
     **dict.fromkeys(("yes", "y", "true", "1", "1.0", "是"), True),
     **dict.fromkeys(("no", "n", "false", "0", "0.0", "否"), False),
 }
-_BLANKS = {"", "-", "n/a", "#n/a", "na", "nan", "null", "none"}
-_AUTOMATIC = {"auto", "unknown"}
-_USUAL_SPEAKER_COUNT = re.compile(r"1?\d")
+_ROLES = {
+    "timeline": "the timeline",
+    "language": "the language",
+    "label_language": "the language of the labels",
+    "speakers": "the number of speakers",
+    "speaker_per_channel": "whether each speaker has a channel",
+    "vocabulary": "the vocabulary",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Columns:
     path: str
     options: dict[str, str]
-    """The column that gives each option."""
+    """The option that each of these columns gives."""
     own: tuple[str, ...]
+    titles: Mapping[str, str]
+    """Each column's header as it was typed."""
 
     def options_in(self, cells: Mapping[str, str]) -> dict[str, Any]:
         """A timeline is still its path as typed. None asks for the models' own judgement."""
-        said = {option: cells[column] for option, column in self.options.items()}
-        return {
-            option: _parse(option, text)
-            for option, text in said.items()
-            if text.lower() not in _BLANKS
-        }
+        values: dict[str, Any] = {}
+        givers: dict[str, str] = {}
+        for column, option in self.options.items():
+            if is_blank(cells[column]):
+                continue
+            value = _parse(option, cells[column])
+            first = givers.setdefault(option, column)
+            if values.setdefault(option, value) != value:
+                raise UsageError(
+                    f"the columns {self.titles[first]!r} and {self.titles[column]!r} both give "
+                    f"{_ROLES[option]}, as {cells[first]!r} and {cells[column]!r}; "
+                    "make them agree, or rename one"
+                )
+        return values
 
     def __str__(self) -> str:
-        taken = [f"{self.path} as the recording"]
-        taken += [f"{column} as the {option}" for option, column in self.options.items()]
-        taken += [f"{', '.join(self.own)} as your own"] if self.own else []
+        taken = [f"{self.titles[self.path]!r} as the recording"]
+        taken += [f"{self.titles[c]!r} as {_ROLES[option]}" for c, option in self.options.items()]
+        if self.own:
+            *others, last = (repr(self.titles[column]) for column in self.own)
+            listed = f"{', '.join(others)} and {last}" if others else last
+            taken.append(f"{listed} as your own metadata")
         return "; ".join(taken)
 
 
 def take_columns(table: Table) -> Columns:
     path = next(name for name in PATH_COLUMNS if name in table.columns)
-    options = _option_columns(table)
-    own = (name for name in table.columns if name != path and name not in options.values())
-    return Columns(path, options, tuple(own))
+    values = {
+        column: [row.cells[column] for row in table.rows if not is_blank(row.cells[column])]
+        for column in table.columns
+        if column != path
+    }
+    options = {c: option for c in values if (option := _option_named(c, values[c]))}
+    own = tuple(column for column in values if column not in options)
+    for column in own:
+        meant = _near_miss(column, values[column])
+        if meant and meant not in options.values():
+            raise UsageError(
+                f"the column {table.titles[column]!r} is not an option; did you mean {meant!r}? "
+                "If it is a column of your own, give it another name"
+            )
+    return Columns(path, options, own, table.titles)
 
 
 def speaker_count(text: str) -> int:
@@ -74,7 +144,7 @@ def speaker_count(text: str) -> int:
 
 
 def _parse(option: str, text: str) -> str | int | tuple[str, ...] | None:
-    if text.lower() in _AUTOMATIC:
+    if is_automatic(text):
         return None
     if option == "timeline":
         return text
@@ -89,31 +159,26 @@ def _parse(option: str, text: str) -> str | int | tuple[str, ...] | None:
     return language_code(text) if option == "language" else label_language_code(text)
 
 
-def _option_columns(table: Table) -> dict[str, str]:
-    """The column that gives each option."""
-    found = {}
-    for option, names in _OPTION_COLUMNS.items():
-        spellings = {name.replace("_", "") for name in names}
-        columns = [name for name in table.columns if name.replace("_", "") in spellings]
-        if len(columns) > 1:
-            raise UsageError(f"the columns {' and '.join(columns)} both give the {option}")
-        if columns:
-            found[option] = columns[0]
-    for column in table.columns:
-        option_meant = None if column in found.values() else _near_miss(column, table)
-        if option_meant and option_meant not in found:
-            raise UsageError(
-                f"the column {column!r} is not an option; did you mean {option_meant!r}? "
-                "If it is a column of your own, give it another name"
-            )
-    return found
+def _option_named(column: str, values: Sequence[str]) -> str | None:
+    for option, naming in _NAMES.items():
+        if column in naming:
+            return option
+    for option, (naming, fit) in _NAMES_IF_VALUES_FIT.items():
+        if column in naming and fit(values):
+            return option
+    return None
 
 
-def _near_miss(column: str, table: Table) -> str | None:
-    if column == "speaker" or (column.startswith("speaker_") and "chan" not in column):
+def _near_miss(column: str, values: Sequence[str]) -> str | None:
+    if column in _SPEAKER:
         # A speaker's name or id is a usual column of one's own; small numbers may be counts.
-        values = [row.cells[column] for row in table.rows if row.cells[column]]
         are_counts = bool(values) and all(map(_USUAL_SPEAKER_COUNT.fullmatch, values))
-        return "speakers" if column == "speaker" and are_counts else None
-    alike = [option for option in _OPTION_COLUMNS if abs(len(option) - len(column)) <= 1]
-    return next(iter(get_close_matches(column, alike, cutoff=0.8)), None)
+        return "speakers" if are_counts else None
+    return _option_named("_".join(map(_respelled, column.split("_"))), values)
+
+
+def _respelled(word: str) -> str:
+    if word == "speaker":
+        return word
+    alike = [known for known in _SPELLED if abs(len(known) - len(word)) <= 1]
+    return next(iter(get_close_matches(word, alike, cutoff=0.8)), word)

@@ -1,12 +1,16 @@
 """RTTM: who speaks when, for one recording or several."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from sa_pipeline.errors import UsageError
-from sa_pipeline.inputs.text import fold, located, read_text
-from sa_pipeline.inputs.times import SECOND, checked_span, number, whole
+from sa_pipeline.inputs.discovery import MEDIA_SUFFIXES
+from sa_pipeline.inputs.naming import letters
+from sa_pipeline.inputs.text import fold, located, read_text, snake_case
+from sa_pipeline.inputs.times import SECOND, check_spans, has_length, number, whole
+from sa_pipeline.schema.ids import HASH_DIGITS, recording_id_for
 from sa_pipeline.schema.speech import Turn
 
 _OTHER_TYPES = {
@@ -14,27 +18,38 @@ _OTHER_TYPES = {
     *("FILLER", "EDIT", "IP", "SU", "CB", "A/P"),
 }
 _LAYOUT = "SPEAKER RECORDING 1 ONSET DURATION <NA> <NA> NAME <NA> <NA>"
+# What diarizers write when they are not told the recording's name.
+_NO_NAMES = {"", "na", "none", "unknown", "waveform", "stream", "audio", "file", "uri"}
 
 Rttm = Mapping[str, tuple[Turn, ...]]
 """Each recording's turns, by the name that the file gives it."""
 
 
 def read_rttm(path: Path) -> Rttm:
-    turns = defaultdict(list)
+    turns: dict[int, Turn] = {}
+    by_name = defaultdict(list)
     for line_number, line in enumerate(read_text(path).split("\n"), 1):
         fields = line.split()
         if not fields or fields[0].startswith((";", "#")) or fields[0].upper() in _OTHER_TYPES:
             continue
         with located(f"{path}, line {line_number}"):
-            turn = _turn(fields)
-        turns[_comparable(fields[1])].append(turn)
-    return {name: tuple(found) for name, found in turns.items()}
+            turns[line_number] = _turn(fields)
+        by_name[_comparable(fields[1])].append(turns[line_number])
+    check_spans(path, "line", turns)
+    return {name: tuple(filter(has_length, found)) for name, found in by_name.items()}
 
 
 def turns_of(path: Path, rttm: Rttm, source: Path | None) -> tuple[Turn, ...]:
-    """A file of one recording serves under any name."""
-    if len(rttm) <= 1:
-        return next(iter(rttm.values()), ())
+    if not rttm:
+        return ()
+    if len(rttm) == 1:
+        [(only, turns)] = rttm.items()
+        if source and not _may_name(only, source):
+            raise UsageError(
+                f"{path}: its turns are of the recording {only!r}, not of {source.name}; if they "
+                f"are the same, write {'_'.join(source.stem.split())!r} in each line's second field"
+            )
+        return turns
     if source and (name := _name_in(rttm, source)):
         return rttm[name]
     wanted = f", but none named {source.stem!r}" if source else ""
@@ -60,6 +75,23 @@ def _name_in(rttm: Rttm, source: Path) -> str | None:
     return next((name for name in names if name in rttm), None)
 
 
+def _may_name(name: str, source: Path) -> bool:
+    """Looser than `_name_in`, since this file was already chosen for this recording."""
+    if source.suffix.lower() == ".rttm":
+        return True  # scoring without audio, where the reference stands in for the recording
+    if name == recording_id_for(source.stem, name[-HASH_DIGITS:]):
+        return True  # our own export, whatever the hash: a converted copy has the same turns
+    file = Path(name.replace("\\", "/"))
+    # Corpora add the microphone after a dot: ES2002a.Mix-Headset.wav is ES2002a.
+    own = (source.name, source.stem, re.split(r"\.(?=[^\W\d])", source.stem)[0])
+    given = (file.name, file.stem) if file.suffix in MEDIA_SUFFIXES else (file.name,)
+    return letters(name) in _NO_NAMES or bool(set(map(_words, given)) & set(map(_words, own)))
+
+
+def _words(name: str) -> str:
+    return snake_case(fold(name))
+
+
 def _comparable(name: str) -> str:
     return "_".join(fold(name).split())
 
@@ -70,5 +102,5 @@ def _turn(fields: list[str]) -> Turn:
     if fields[0].upper() != "SPEAKER" or not 8 <= len(fields) <= 10 or has_split_name:
         raise UsageError(f"expected {_LAYOUT!r}, with no space inside a name")
     onset, duration = number(fields[3], "the onset"), number(fields[4], "the duration")
-    span = checked_span(whole(onset * SECOND), whole((onset + duration) * SECOND))
+    span = whole(onset * SECOND), whole((onset + duration) * SECOND)
     return Turn(*span, speaker_id=None if fields[7].upper() == "<NA>" else fields[7])

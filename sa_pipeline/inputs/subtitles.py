@@ -12,8 +12,8 @@ from webvtt.errors import MalformedCaptionError, MalformedFileError
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.cues import Cue, Line
-from sa_pipeline.inputs.text import located, read_text
-from sa_pipeline.inputs.times import checked_span
+from sa_pipeline.inputs.text import read_text
+from sa_pipeline.inputs.times import check_spans, has_length
 from sa_pipeline.schema.speech import Turn
 
 _RawCue = tuple[int, int, str]
@@ -30,6 +30,8 @@ _VOICE = re.compile(r"<v(?:\.[^\s>]+)?\s+([^>]+)>")
 _LOOKS_TIMED = re.compile(r"-->|^\s*\d+:\d\d[\d:.,]*\s*[-–—>]+\s*\d+:\d\d:\d\d")
 _SRT_TIME = r"\d+:[0-5]?\d:[0-5]?\d(?:[,.:]\d{3})?"
 _VTT_TIME = r"(?:\d+:)?[0-5]?\d:[0-5]?\d\.\d{1,3}"
+_VTT_OTHER_BLOCK = re.compile(r"NOTE(?:\s|$)|(?:STYLE|REGION)\n")
+_CUE_NUMBER = re.compile(r"^(\d+)\n+(?=.*-->)", re.MULTILINE)
 
 
 def read_srt(path: Path) -> list[Cue]:
@@ -47,7 +49,7 @@ def read_srt(path: Path) -> list[Cue]:
 def read_vtt(path: Path) -> list[Cue]:
     text = _checked_text(path, _VTT_TIME, "00:00:01.000 --> 00:00:02.500")
     try:
-        captions = webvtt.from_string(text.lstrip()).captions
+        captions = webvtt.from_string(_with_whole_cues(text)).captions
     except MalformedFileError as error:
         raise UsageError(f"{path}, line 1: a WebVTT file must begin with WEBVTT") from error
     except MalformedCaptionError as error:
@@ -56,6 +58,21 @@ def read_vtt(path: Path) -> list[Cue]:
         (c.start_time.in_milliseconds(), c.end_time.in_milliseconds(), c.raw_text) for c in captions
     ]
     return _cues(path, text, cues)
+
+
+def _with_whole_cues(text: str) -> str:
+    """WebVTT ends a cue at an empty line, and its parser drops the text that follows."""
+    first_number = _CUE_NUMBER.search(text)
+    if first_number and first_number.start() < text.index("-->"):
+        # Where cues are numbered, a number before a time line is not the last cue's text.
+        text = _CUE_NUMBER.sub(r"\n\1\n", text)
+    blocks: list[str] = []
+    for block in re.split(r"\n{2,}", text.strip()):
+        if blocks and "-->" not in block and not _VTT_OTHER_BLOCK.match(block):
+            blocks[-1] += f"\n{block}"
+        else:
+            blocks.append(block)
+    return "\n\n".join(blocks)
 
 
 def _checked_text(path: Path, time: str, example: str) -> str:
@@ -80,10 +97,9 @@ def _cues(path: Path, text: str, cues: list[_RawCue]) -> list[Cue]:
             f"{path}: these are rolling captions, whose cues repeat the line before, "
             "so their text is not what is said in their span"
         )
-    for number, (start, end, _) in enumerate(cues, 1):
-        with located(f"{path}, cue {number}"):
-            checked_span(start, end)
-    return [Cue(Turn(start, end), _voiced_lines(content)) for start, end, content in cues]
+    read = [Cue(Turn(start, end), _voiced_lines(content)) for start, end, content in cues]
+    check_spans(path, "cue", {number: cue.turn for number, cue in enumerate(read, 1)})
+    return [cue for cue in read if has_length(cue.turn)]
 
 
 def _voiced_lines(content: str) -> tuple[Line, ...]:

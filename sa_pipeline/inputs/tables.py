@@ -1,19 +1,20 @@
 """CSV, TSV and xlsx files as people save them."""
 
-import csv
-import io
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from sa_pipeline.errors import UsageError
+from sa_pipeline.inputs.delimited import Header, split_rows
+from sa_pipeline.inputs.naming import letters
 from sa_pipeline.inputs.text import read_text, snake_case
 from sa_pipeline.inputs.workbooks import Grid, read_sheets
 
 # Tab comes first so that a table of one column is not split at the commas in its values.
 _SEPARATORS = "\t,;|，"
 _HEADER_WITHIN_ROWS = 100
+_NAMES_IN_A_MESSAGE = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +30,13 @@ class Table:
     columns: tuple[str, ...]
     """In snake_case."""
     rows: tuple[Row, ...]
+    titles: dict[str, str]
+    """Each column's header as it was typed."""
 
 
 def read_table(path: Path, expected_columns: Collection[str]) -> Table:
     """Read the rows below the header, which is the row that names any of `expected_columns`."""
-    expected = {_letters(name): name for name in expected_columns}
+    expected = {letters(name): name for name in expected_columns}
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers"):
         raise UsageError(f"{path}: {suffix} files cannot be read; save it as .xlsx or CSV")
@@ -41,22 +44,19 @@ def read_table(path: Path, expected_columns: Collection[str]) -> Table:
     start = _header_index(grid, expected)
     if start is None:
         found = next((cells for _, cells in grid if any(cells)), None)
+        names = ", ".join(islice(expected_columns, _NAMES_IN_A_MESSAGE))
         raise UsageError(
-            f"{path}: no header row names any of these columns: {', '.join(expected_columns)}; "
+            f"{path}: no header row names a column such as {names}; "
             + (f"the first row is {', '.join(found)[:200]!r}" if found else "the file is empty")
         )
     return _table(path, grid[start:], expected)
-
-
-def _letters(name: str) -> str:
-    return snake_case(name).replace("_", "")
 
 
 def _header_index(grid: Grid, expected: Collection[str]) -> int | None:
     widths = {
         index: sum(map(bool, cells))
         for index, (_, cells) in enumerate(grid[:_HEADER_WITHIN_ROWS])
-        if any(_letters(cell) in expected for cell in cells)
+        if any(letters(cell) in expected for cell in cells)
     }
     # A title may happen to be a column's name, but it is narrow.
     return next(
@@ -78,39 +78,21 @@ def _sheet(path: Path, expected: Collection[str]) -> Grid:
 def _delimited(path: Path, expected: Collection[str]) -> Grid:
     text = read_text(path)
 
-    def header_width(separator: str) -> int:
-        grid = list(islice(_lines(path, text, separator, strict=False), _HEADER_WITHIN_ROWS))
+    def header_with(separator: str) -> Header | None:
+        grid = list(islice(split_rows(text, separator), _HEADER_WITHIN_ROWS))
         index = _header_index(grid, expected)
-        return 0 if index is None else len(grid[index][1])
+        if index is None:
+            return None
+        number, cells = grid[index]
+        names = list(map(letters, cells))
+        return Header(number, len(cells), next(names.index(n) for n in expected if n in names))
 
-    separator = max(_SEPARATORS, key=header_width)
+    headers = {separator: header_with(separator) for separator in _SEPARATORS}
+    separator, header = max(headers.items(), key=lambda pair: pair[1].width if pair[1] else 0)
     try:
-        return list(_lines(path, text, separator, strict=True))
-    except UsageError:
-        if separator != "\t":
-            raise
-    # Most programs write TSV without quoting, so there a stray quote is text.
-    return list(_lines(path, text, separator, strict=True, quote=None))
-
-
-def _lines(
-    path: Path, text: str, separator: str, *, strict: bool, quote: str | None = '"'
-) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text),
-        delimiter=separator,
-        quotechar=quote,
-        skipinitialspace=True,
-        strict=strict,
-    )
-    number = 1
-    try:
-        for cells in reader:
-            yield number, [cell.strip() for cell in cells]
-            number = reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            raise UsageError(f"{path}, row {number}: a quote is out of place ({error})") from error
+        return list(split_rows(text, separator, header))
+    except UsageError as error:
+        raise UsageError(f"{path}, {error}") from error
 
 
 def _table(path: Path, grid: Grid, expected: dict[str, str]) -> Table:
@@ -118,7 +100,7 @@ def _table(path: Path, grid: Grid, expected: dict[str, str]) -> Table:
     body = [(number, cells) for number, cells in body if any(cells) and cells != header]
     names: dict[str, int] = {}
     for index, title in enumerate(header):
-        name = expected.get(_letters(title)) or snake_case(title)
+        name = expected.get(letters(title)) or snake_case(title)
         if name in names:
             raise UsageError(f"{path}, row {header_number}: two columns are named {name!r}")
         if name or any(any(cells[index : index + 1]) for _, cells in body):
@@ -133,4 +115,5 @@ def _table(path: Path, grid: Grid, expected: dict[str, str]) -> Table:
             )
         padded = cells + [""] * (len(header) - len(cells))
         rows.append(Row(number, {name: padded[index] for name, index in names.items()}))
-    return Table(tuple(names), tuple(rows))
+    titles = {name: " ".join(header[index].split()) or name for name, index in names.items()}
+    return Table(tuple(names), tuple(rows), titles)

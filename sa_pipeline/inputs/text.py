@@ -1,5 +1,6 @@
 """What every reader of a user's file shares."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -9,15 +10,34 @@ from pathlib import Path
 
 from sa_pipeline.errors import UsageError
 
+logger = logging.getLogger(__name__)
+
+# With any other code page to choose from, short GBK files are taken for it. GB18030 includes GBK.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
+_UNREADABLE = "this is not plain text in UTF-8, UTF-16 or GBK; save it as UTF-8"
+
 
 def read_text(path: Path) -> str:
+    import chardet
+
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path}, line {line}: this is not UTF-8; save it as UTF-8") from error
+        data = path.read_bytes()
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
+    encoding = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+    )["encoding"]
+    if encoding is None:
+        raise UsageError(f"{path}: {_UNREADABLE}")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path}, line {line}: {_UNREADABLE}") from error
+    if encoding == "GB18030" and (sample := re.search(r"[^\x00-\x7f].{0,20}", text)):
+        # Big5 and others can pass for GBK, which only a reader of the words can see.
+        logger.info("%s: read as GBK, as in %r", path, sample[0].strip())
+    return re.sub(r"\r\n?", "\n", text)
 
 
 @contextmanager

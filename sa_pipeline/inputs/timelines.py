@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.cues import Cue, Line, spoken_turns
-from sa_pipeline.inputs.json_timelines import Record, read_json
+from sa_pipeline.inputs.json_timelines import Record, note_unread_keys, read_json
 from sa_pipeline.inputs.rttm import Rttm, read_rttm, turns_of
 from sa_pipeline.schema.speech import Turn
 
@@ -25,7 +25,9 @@ def read_timeline(
     """
     match path.suffix.lower():
         case ".json":
-            return spoken_turns([_cue(record.turn) for record in read_json(path)], language)
+            records = read_json(path)
+            note_unread_keys(path, records)
+            return spoken_turns([_cue(record.turn) for record in records], language)
         case ".rttm":
             return turns_of(path, rttm(path), recording)
         case ".srt" | ".vtt" as suffix:

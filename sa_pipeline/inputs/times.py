@@ -1,11 +1,18 @@
 """Times in a user's timeline, as whole milliseconds."""
 
+import logging
+from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
+from pathlib import Path
 
 from sa_pipeline.errors import UsageError
+from sa_pipeline.schema.speech import Turn
+
+logger = logging.getLogger(__name__)
 
 SECOND = 1000
 _LARGEST = 10**12
+_PLACES_IN_A_NOTE = 5
 
 
 def number(value: object, name: str) -> Decimal:
@@ -22,9 +29,34 @@ def whole(milliseconds: Decimal) -> int:
     return int(milliseconds.to_integral_value(ROUND_HALF_UP))
 
 
-def checked_span(start: int, end: int) -> tuple[int, int]:
-    if start < 0:
-        raise UsageError(f"it starts at {start} ms, before the recording does")
-    if end <= start:
-        raise UsageError(f"it ends at {end} ms, which is not after its start at {start} ms")
-    return start, end
+def has_length(turn: Turn) -> bool:
+    return turn.end_time > turn.start_time
+
+
+def check_spans(path: Path, unit: str, turns: Mapping[int, Turn]) -> None:
+    """Refuse impossible times, and name the turns of no length, which the reader leaves out.
+
+    `turns` are numbered in the file's `unit`: cue, record or line.
+    """
+    for place, turn in turns.items():
+        start, end = turn.start_time, turn.end_time
+        if start < 0:
+            raise UsageError(
+                f"{path}, {unit} {place}: it starts at {start} ms, before the recording does"
+            )
+        if end < start:
+            raise UsageError(
+                f"{path}, {unit} {place}: it ends at {end} ms, before its start at {start} ms"
+            )
+    empty = [str(place) for place, turn in turns.items() if not has_length(turn)]
+    if empty and len(empty) == len(turns):
+        raise UsageError(f"{path}: every {unit} ends where it starts, so none holds any sound")
+    if empty:
+        more = len(empty) - _PLACES_IN_A_NOTE
+        logger.warning(
+            "%s: left out for having no length: %s %s%s",
+            path,
+            unit if len(empty) == 1 else f"{unit}s",
+            ", ".join(empty[:_PLACES_IN_A_NOTE]),
+            f" and {more} more" if more > 0 else "",
+        )

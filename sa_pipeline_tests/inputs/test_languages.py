@@ -9,6 +9,8 @@ NAMES = {
     "yue": "yue|zh-yue|Cantonese|Chinese (Cantonese)|粤语",
     "de": "de|deu|ger|German|德语|de-CH",
     "tl": "tl",
+    "nan": "nan",
+    "cdo": "cdo",
 }
 
 
@@ -19,7 +21,10 @@ def test_names_become_codes(text, code):
     assert language_code(text) == code
 
 
-@pytest.mark.parametrize("text", ["", "xx", "ch", "Chinse", "zh-en", "zh, en", "en-Chinese", "und"])
+@pytest.mark.parametrize(
+    "text",
+    "|xx|ch|man|Chinse|zh-en|zh, en|en-Chinese|und|TBD|tba|UNK|mix|any|all|yes|CHS".split("|"),
+)
 def test_an_unknown_or_mixed_language_is_an_error(text):
     with pytest.raises(UsageError, match="not a known language"):
         language_code(text)

@@ -1,7 +1,11 @@
+import csv
+import io
 from datetime import datetime
 
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.tables import read_table
@@ -9,8 +13,8 @@ from sa_pipeline.inputs.tables import read_table
 CELLS = [{"path": "a, b.wav", "show_name": "新闻"}, {"path": "c.wav", "show_name": ""}]
 
 
-def read(tmp_path, text, encoding="utf-8"):
-    (tmp_path / "m.csv").write_bytes(text.encode(encoding))
+def read(tmp_path, text):
+    (tmp_path / "m.csv").write_bytes(text.encode())
     return read_table(tmp_path / "m.csv", ["path"])
 
 
@@ -55,24 +59,70 @@ def test_a_stray_quote_in_tsv_is_text(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "lines",
+    [
+        ['a.wav|"quoted start|CC0', 'b.wav|size 12"|own'],
+        ['a.wav|x|"quoted start', "b.wav", "", 'c.wav|size 12"'],
+        ['monday|"quoted start|CC0', 'call 2|size 12"'],
+        ['a.wav|"quoted start|size 12"'],
+        ['a.wav|"|CC0', 'b.wav|"|own'],
+    ],
+)
+def test_stray_quotes_in_tsv_swallow_nothing(lines, tmp_path):
+    table = read(tmp_path, "\n".join(["path|note|licence", *lines]).replace("|", "\t"))
+    assert ["|".join(row.cells.values()).rstrip("|") for row in table.rows] == list(
+        filter(None, lines)
+    )
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+def test_stray_quotes_leave_the_quoted_cells_alone(separator, tmp_path):
+    text = 'path|note|n\na.wav|"open|1\nb.wav|"two\nlines"|2\nc.wav|"Best" of 12"|3\nd.wav|x|"end'
+    table = read(tmp_path, text.replace("|", separator))
+    assert [(row.number, *row.cells.values()) for row in table.rows] == [
+        (2, "a.wav", '"open', "1"),
+        (3, "b.wav", "two\nlines", "2"),
+        (5, "c.wav", '"Best" of 12"', "3"),
+        (6, "d.wav", "x", '"end'),
+    ]
+
+
+_PROSE = st.lists(st.sampled_from(["word", "字", '"', ", ", "; ", "\n", " ", "12"])).map("".join)
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    notes=st.lists(st.tuples(_PROSE, _PROSE), min_size=1, max_size=4),
+    separator=st.sampled_from("\t,;"),
+    suffix=st.sampled_from([".wav", ""]),
+)
+def test_what_a_spreadsheet_quotes_comes_back(notes, separator, suffix, tmp_path_factory):
+    rows = [[first, f"take{n}{suffix}", last] for n, (first, last) in enumerate(notes)]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([["Long\nnote", "path", "more"], *rows])
+    table = read(tmp_path_factory.getbasetemp(), text.getvalue())
+    assert [list(row.cells.values()) for row in table.rows] == [
+        [cell.strip() for cell in row] for row in rows
+    ]
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("", "is empty"),
         ("pth,show\na,b", "no header row .* 'pth,show'"),
         ("path,Show,show \na,b,c", "row 1: two columns are named 'show'"),
         ("path,show\na.wav,News, late", "row 2: 3 cells"),
-        ('path,show\na.wav,"News\nb.wav,Talk\n', "row 2: a quote"),
+        ('path,show,licence\na.wav,"News, late\nb.wav,Talk,CC0', "row 2: a quote opens '.News'"),
+        ('path,note,licence\na.wav,"start,CC0\nb.wav,size 12",own', "row 2: .* another row"),
+        ('note,path\nx,a.wav\n"start,b.wav\ny,c.wav\nsize 12",d.wav', "row 3: .* another row"),
+        ('path;note\nmonday;"start\ncall 2;size 12"', "row 2: .* another row"),
+        ('path, note\nmonday, "start\ncall 2, size 12"', "row 2: .* another row"),
     ],
 )
 def test_an_ambiguous_table_is_an_error(text, message, tmp_path):
     with pytest.raises(UsageError, match=f"m.csv.*{message}"):
         read(tmp_path, text)
-
-
-@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
-def test_another_encoding_says_what_to_do(encoding, tmp_path):
-    with pytest.raises(UsageError, match="save it as UTF-8"):
-        read(tmp_path, "path\n会议.wav", encoding)
 
 
 def test_a_workbook_reads_as_it_looks(tmp_path):

@@ -56,6 +56,92 @@ def test_whisperx_words_join_into_the_text(write):
     )
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ("spk", "transcript", "lang"),
+        ("Speaker Name", "Transcription", "language_code"),
+        ("spkId", "sentence", "Language"),
+        ("speaker_label", "words", "language"),
+        ("说话人", "文本", "语言"),
+    ],
+)
+def test_json_keys_go_by_many_names(keys, write, caplog):
+    file = write("a.json", spans((0, 900), **dict(zip(keys, (0, "Hi.", "en"), strict=True))))
+    assert read_timeline(file) == (Turn(0, 900, "0", "Hi.", "en"),)
+    assert not caplog.text
+
+
+def test_our_own_keys_come_first_and_a_placeholder_is_no_language(write):
+    others = {"content": "news", "speaker_name": "Ann", "caption": "A woman.", "language": "TBD"}
+    file = write("a.json", spans((0, 900), **others, text="Hi.", speaker_id="s1"))
+    assert read_timeline(file) == (Turn(0, 900, "s1", "Hi."),)
+
+
+def test_keys_that_may_hold_what_is_missing_are_named(write, caplog):
+    file = write("a.json", spans((0, 900), spk="A", said="Hi.", gender="male", score=0.5))
+    assert read_timeline(file) == (Turn(0, 900, "A"),)
+    assert "a.json has no text, which the models will find. Its keys 'said' are" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "recording"),
+    [
+        *(("my_talk", "My Talk.wav"), ("my-talk.flac", "my_talk.wav"), ("D:\\in\\a.wav", "a.wav")),
+        *(("ES2002a", "ES2002a.Mix-Headset.wav"), ("waveform", "a.wav"), ("<NA>", "a.wav")),
+        *(("hui_yi-0123456789ab", "hui yi.wav"), ("meeting", "reference.rttm")),
+    ],
+)
+def test_an_rttm_may_spell_its_one_recording_another_way(name, recording, write):
+    file = write("x.rttm", RTTM.format(name, "0 1", "A"))
+    assert read_timeline(file, Path(recording)) == (Turn(0, 1000, "A"),)
+
+
+@pytest.mark.parametrize("name", ["other", "call", "call.1", "call.22", "other-0123456789ab"])
+def test_an_rttm_of_another_recording_is_refused(name, write):
+    file = write("call.2.rttm", RTTM.format(name, "0 1", "A"))
+    with pytest.raises(UsageError, match=f"call.2.rttm: .* '{name}', not of call.2.wav"):
+        read_timeline(file, Path("call.2.wav"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "place"),
+    [
+        ("a.srt", CUE + "2\n00:00:03,000 --> 00:00:03,000\nOh", "cue 2"),
+        ("a.vtt", "WEBVTT\n\n00:00.000 --> 00:00.000\nOh\n\n00:01.000 --> 00:02.500\nHi", "cue 1"),
+        ("a.json", spans((1000, 2500), (3000, 3000), (4000, 4000)), "records 2, 3"),
+        ("a.rttm", RTTM.format("a", "1 1.5", "A") + RTTM.format("a", "3 0.000", "B"), "line 2"),
+    ],
+)
+def test_a_turn_of_no_length_is_left_out_and_named(name, content, place, write, caplog):
+    [turn] = read_timeline(write(name, content))
+    assert (turn.start_time, turn.end_time) == (1000, 2500)
+    assert f"{name}: left out for having no length: {place}" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        "1\n{}\nOne\n\nmore\n\n2\n{}\nTwo\n \n\n42\n",
+        "1\n\n{}\n\nOne\n\nmore\n\n\n2\n\n{}\n\nTwo\n\n42\n\n",
+        "1\n{}\nOne\n\nmore\n2\n{}\nTwo\n42",
+    ],
+)
+def test_an_empty_line_in_a_cue_drops_nothing(cues, write):
+    text = cues.format("00:00:01.000 --> 00:00:02.000", "00:00:03.000 --> 00:00:04.000")
+    turns = (Turn(1000, 2000, text="One more"), Turn(3000, 4000, text="Two 42"))
+    assert read_timeline(write("a.vtt", f"WEBVTT\n\n{text}")) == turns
+    assert read_timeline(write("a.srt", text.replace(".", ","))) == turns
+
+
+def test_comments_and_identifiers_are_not_text(write):
+    vtt = (
+        "WEBVTT\n\nSTYLE\n::cue {}\n\n00:01.000 --> 00:02.000\nOne\n\n42\n\n"
+        "00:03.000 --> 00:04.000\nTwo\n\nNOTE check\n\nthis\n\nend\n00:05.000 --> 00:06.000\nBye"
+    )
+    assert [turn.text for turn in read_timeline(write("a.vtt", vtt))] == ["One 42", "Two", "Bye"]
+
+
 def test_odd_but_true_milliseconds_are_taken(write):
     assert len(read_timeline(write("a.json", spans((0, 20), (100.5, 3000.25))))) == 2
     assert (
@@ -114,7 +200,9 @@ ROLLING = "WEBVTT\n\n" + "".join(
         ("a.json", spans((0.5, 300.2)), "look like seconds"),
         ("a.json", spans((0, 600), text="word " * 900), "look like seconds"),
         ("a.json", spans((500, 3200), keys=("start", "end")), "look like milliseconds"),
-        ("a.json", spans((0, 900), (2000, 2000)), "record 2: it ends at 2000"),
+        ("a.json", spans((0, 900), (2000, 1999)), "record 2: it ends at 1999"),
+        ("a.json", spans((0, 0), (900, 900)), "every record ends where it starts"),
+        ("a.json", spans((0, 0), (0.5, 3.2)), "look like seconds"),
         ("a.json", spans((-5, 900)), "record 1: it starts at -5"),
         ("a.json", spans((float("nan"), 900)), "record 1: start_time is nan"),
         ("a.json", spans((True, 900)), "record 1: start_time is True"),
