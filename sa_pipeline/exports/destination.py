@@ -1,25 +1,29 @@
 """The folder of an export, which appears whole or not at all."""
 
 import logging
-import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from sa_pipeline.errors import UsageError
+from sa_pipeline.exports.inventory import (
+    INVENTORY,
+    LITTER,
+    delete_unchanged,
+    read_inventory,
+    write_inventory,
+)
 from sa_pipeline.files import PARTIAL_SUFFIX
 from sa_pipeline.store.home import Home
 
 logger = logging.getLogger(__name__)
 
-INVENTORY = ".sa-pipeline-export"
-"""Lists the files that an export wrote. It is hidden, so that no reader takes it for data."""
-_LITTER = {".DS_Store", "Thumbs.db"}
+_NAMED_FILES = 10
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def checked_destination(out: Path, home: Home, overwrite: bool) -> Path:
     if (out / INVENTORY).is_file():
         if not overwrite:
             raise UsageError(f"{out} holds an export already: pass --overwrite to replace it")
-    elif any(path.name not in _LITTER for path in out.iterdir()):
+    elif any(path.name not in LITTER for path in out.iterdir()):
         raise UsageError(
             f"{out} holds files that are not an export's, and not even --overwrite replaces "
             "those: give --out a new or empty folder"
@@ -81,8 +85,7 @@ def building(out: Path, home: Home, overwrite: bool) -> Iterator[Folder]:
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir()
             yield Folder(new, out, scratch)
-            with (new / INVENTORY).open("w", encoding="utf-8") as inventory:
-                inventory.writelines(f"{name}\n" for name in _files(new))
+            write_inventory(new)
             if checked_destination(out, home, overwrite).exists():
                 out.rename(old)
             new.rename(out)
@@ -92,28 +95,37 @@ def building(out: Path, home: Home, overwrite: bool) -> Iterator[Folder]:
 
 
 def _settle(old: Path, out: Path) -> None:
-    """Put the earlier export back if nothing took its place. Else delete it, but no user's file."""
+    """Put the earlier export back if nothing took its place. Else delete it, but no user's work.
+
+    It is judged only now that it is out of reach, so an edit made during the export counts too.
+    """
     if not old.exists():
         return
     if not any(out.glob("*")):
         old.rename(out)
         return
-    ours = set()
-    if (old / INVENTORY).exists():
-        ours = set((old / INVENTORY).read_text(encoding="utf-8").split("\n"))
-    for name in _files(old):
-        if (name in ours and name != INVENTORY) or Path(name).name in _LITTER:
-            (old / name).unlink()
-    (old / INVENTORY).unlink(missing_ok=True)
-    for folder, _, _ in os.walk(old, topdown=False):
-        with suppress(OSError):
-            Path(folder).rmdir()
-    if old.exists():
-        kept = old.rename(out.with_name(f"{out.name}.kept-{uuid.uuid4().hex[:8]}"))
-        logger.warning("the files that you had added to the earlier export are now in %s", kept)
-
-
-def _files(root: Path) -> Iterator[str]:
-    for folder, _, names in os.walk(root):
-        inside = Path(folder).relative_to(root)
-        yield from ((inside / name).as_posix() for name in sorted(names))
+    kept = out.with_name(f"{out.name}.kept-{uuid.uuid4().hex[:8]}")
+    try:
+        hashes = read_inventory(old)
+        # A file that the new export has too, byte for byte, is no loss whoever wrote it.
+        others = delete_unchanged(old, hashes, read_inventory(out))
+    except BaseException:
+        old.rename(kept)  # or an edit would lie hidden until the next export
+        logger.warning("what was not yet cleared of the earlier export is now in %s", kept)
+        raise
+    if not old.exists() or {path.name for path in old.iterdir()} <= {INVENTORY}:
+        shutil.rmtree(old, ignore_errors=True)
+        return
+    # The inventory goes along: it marks the clips among them as no recordings to annotate.
+    old.rename(kept)
+    named = ", ".join(others[:_NAMED_FILES])
+    if len(others) > _NAMED_FILES:
+        named += f" and {len(others) - _NAMED_FILES:,} more"
+    if hashes:
+        logger.warning("what you had edited or added in %s is now in %s: %s", out, kept, named)
+    else:
+        logger.warning(
+            "%s had no hashes to tell which files you edited, so all that differ from the new "
+            "export's are now in %s: %s",
+            *(out / INVENTORY, kept, named),
+        )

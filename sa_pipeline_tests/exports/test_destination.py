@@ -1,4 +1,6 @@
 import errno
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,10 +8,22 @@ import pytest
 from sa_pipeline.errors import UsageError
 from sa_pipeline.exports import export as exporting
 from sa_pipeline.exports.destination import building
+from sa_pipeline.exports.formats import FORMATS
+from sa_pipeline.exports.inventory import INVENTORY
+from sa_pipeline.pipeline.corrections import confirm
 
 
 def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def take_kept(out):
+    """What was kept beside the export, by name."""
+    (kept,) = out.parent.glob(f"{out.name}.kept-*")
+    found = {path.as_posix(): content for path, content in contents(kept).items()}
+    shutil.rmtree(kept)
+    del found[INVENTORY]
+    return found
 
 
 def write(out, home, text):
@@ -55,9 +69,109 @@ def test_files_added_to_an_export_outlive_it(tmp_path, home):
     write(tmp_path / "set", home, "old")
     (tmp_path / "set" / "model.pt").write_text("weights")
     write(tmp_path / "set", home, "new")
-    (kept,) = tmp_path.glob("set.kept-*")
-    assert contents(kept) == {Path("model.pt"): b"weights"}
+    assert take_kept(tmp_path / "set") == {"model.pt": b"weights"}
     assert (tmp_path / "set" / "data").read_text() == "new"
+
+
+def test_edited_subtitles_and_an_edited_card_are_kept_and_named(export):
+    export("srt")
+    before = contents(export.out)
+    (export.out / "second.srt").write_text("better")
+    (export.out / "README.md").write_text("our licence")
+    warning = export("srt", "--overwrite").stderr.splitlines()[0]
+    (kept,) = export.out.parent.glob("out.kept-*")
+    assert warning == (
+        f"warning: what you had edited or added in {export.out} is now in {kept}: "
+        "README.md, second.srt"
+    )
+    assert take_kept(export.out) == {"README.md": b"our licence", "second.srt": b"better"}
+    assert contents(export.out) == before
+
+
+def test_every_format_keeps_an_edit_that_left_size_and_time_as_they_were(own):
+    confirm(own.home, own.rows()[0].segment_id, ["text"])
+    for name in FORMATS:
+        own(name, "--overwrite")
+        assert list(own.out.parent.iterdir()) == [own.out]
+        edited = max(
+            path for path in contents(own.out) if path.name not in (INVENTORY, "README.md")
+        )
+        path = own.out / edited
+        stat, content = path.stat(), path.read_bytes()[:-1] + b"?"
+        path.write_bytes(content)
+        os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+        own("rttm", "--overwrite")
+        assert take_kept(own.out) == {edited.as_posix(): content}, name
+
+
+def test_a_file_edited_during_the_export_is_kept(tmp_path, home):
+    write(tmp_path / "set", home, "old")
+    with building(tmp_path / "set", home, overwrite=True) as folder:
+        (folder.path / "data").write_text("new")
+        (tmp_path / "set" / "data").write_text("mine")
+    assert take_kept(tmp_path / "set") == {"data": b"mine"}
+
+
+def test_a_copy_with_a_file_deleted_and_litter_added_is_replaced_whole(export, tmp_path):
+    export("jsonl")
+    copy = shutil.copytree(export.out, tmp_path / "copy" / "set", copy_function=shutil.copy)
+    next(copy.rglob("*.wav")).unlink()
+    (copy / "audio" / ".DS_Store").touch()
+    assert "warning" not in export("srt", "--overwrite", out=copy).stderr
+    assert list(copy.parent.iterdir()) == [copy]
+
+
+def test_links_are_kept_and_not_followed(export, tmp_path):
+    export("jsonl")
+    for name in ("audio", "train.jsonl"):
+        (export.out / name).rename(tmp_path / name)
+        (export.out / name).symlink_to(tmp_path / name)
+    clips = contents(tmp_path / "audio")
+    assert ": audio, train.jsonl\n" in export("jsonl", "--overwrite").stderr
+    (kept,) = export.out.parent.glob("out.kept-*")
+    assert [(kept / name).readlink() for name in ("audio", "train.jsonl")] == [
+        *(tmp_path / "audio", tmp_path / "train.jsonl")
+    ]
+    assert contents(tmp_path / "audio") == clips
+
+
+@pytest.mark.parametrize(
+    "listed", ["README.md\nsecond.srt\n第 1 期.talk.srt\n".encode(), b"", b"\xff"]
+)
+def test_without_hashes_all_that_the_new_export_lacks_is_kept(export, listed):
+    export("srt")
+    card = (export.out / "README.md").read_bytes()
+    (export.out / "second.srt").write_text("better")
+    (export.out / INVENTORY).write_bytes(listed)  # last, as a copy may, so no file is newer
+    assert "had no hashes" in export("srt", "--overwrite", "--all").stderr
+    assert take_kept(export.out) == {"README.md": card, "second.srt": b"better"}
+
+
+def test_a_long_list_of_kept_files_is_cut_short(export):
+    export("srt")
+    for number in range(12):
+        (export.out / f"{number:02d}.txt").touch()
+    assert ", 09.txt and 2 more\n" in export("srt", "--overwrite").stderr
+
+
+def test_an_edit_outlives_a_kill_or_ctrl_c_while_the_old_export_is_cleared(
+    tmp_path, home, monkeypatch
+):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    out = tmp_path / "set"
+    write(out, home, "old")
+    (shutil.copytree(out, tmp_path / ".set.partial" / "old") / "data").write_text("first edit")
+    write(out, home, "new")
+    assert take_kept(out) == {"data": b"first edit"}
+
+    (out / "data").write_text("second edit")
+    monkeypatch.setattr("sa_pipeline.exports.destination.delete_unchanged", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        write(out, home, "newer")
+    assert take_kept(out) == {"data": b"second edit"}
+    assert (out / "data").read_text() == "newer"
 
 
 @pytest.mark.parametrize(
