@@ -75,6 +75,18 @@ def test_labels_keep_their_context_and_every_reference_lies_on_its_own_audio(own
             assert np.abs(clip - source[row.start_time * 16 : row.end_time * 16]).max() < 1e-6
 
 
+def test_a_rejected_segment_is_silent_in_the_context_of_a_checked_one(own):
+    ids = [row.segment_id for row in own.rows()]
+    confirm(own.home, ids[0], ["pitch"])
+    correct(own.home, ids[1], "rejected", "yes")
+    own("benchmark")
+    assert [r["segment_id"] for r in references(own, "labels")] == [ids[0], *ids[2:6]]
+    source, _ = soundfile.read(next(own.home.recordings_dir.glob(f"{own.ids[0]}/audio/orig*")))
+    source[2500 * 16 : 4000 * 16] = 0
+    spliced, _ = soundfile.read(own.out / "labels" / f"{own.ids[0]}.flac")
+    assert np.abs(spliced - source).max() < 1e-6
+
+
 def test_a_whole_speakers_correction_counts_only_where_it_was_made(own):
     ids = [row.segment_id for row in own.rows()]
     correct(own.home, ids[2], "gender", "male", whole_speaker=True)

@@ -2,12 +2,13 @@
 
 `evaluate` scores text and speakers over the whole of a file, and labels only where they are given.
 So text and speakers each get audio that holds nothing but checked segments. Labels get the audio
-around them too, with its segments' bare times, because the agents label in context.
+around them too, with its segments' bare times, because the agents label in context. What a
+person rejected is silent there.
 """
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ import numpy as np
 import polars as pl
 import soundfile
 
-from sa_pipeline.audio.clips import Audio
+from sa_pipeline.audio.clips import Audio, Samples
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.exports.clips import read_span
 from sa_pipeline.exports.conditions import Condition
@@ -51,6 +52,7 @@ class _Stretch:
     end_time: int
     channel: int | None
     rows: list[Annotation]
+    rejected: list[Annotation] = field(default_factory=list)
 
 
 def without_unheard_checks(annotations: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:
@@ -111,6 +113,7 @@ def _in_context(rows: Sequence[Annotation], selected: Selected, audio: Audio) ->
     everything = selected.source.rows(ANNOTATIONS) if rows else []
     for channel in dict.fromkeys(row.channel for row in rows):
         heard = [row for row in everything if row.channel == channel]
+        rejected = [row for row in heard if "rejected" in row.flags]
         starts = [row.start_time for row in heard]
         reach = list(accumulate((row.end_time for row in heard), max))
         spans: list[list[int]] = []
@@ -126,7 +129,20 @@ def _in_context(rows: Sequence[Annotation], selected: Selected, audio: Audio) ->
                 spans.append([start, end])
         for start, end in spans:
             near = heard[bisect_left(starts, start) : bisect_left(starts, end)]
-            yield _Stretch(start, end, channel, [row for row in near if row.end_time <= end])
+            kept = [row for row in near if row.end_time <= end and "rejected" not in row.flags]
+            yield _Stretch(start, end, channel, kept, rejected)
+
+
+def _block(audio: Audio, stretch: _Stretch, start: int, end: int) -> Samples:
+    first = audio.frame_at(start)
+    samples = read_span(audio, first, audio.frame_at(end)).clip(-1, 1)
+    is_heard = np.ones(len(samples), bool)
+    # In this order, so that a segment stays whole where a rejected one overlaps it.
+    for rows, value in ((stretch.rejected, False), (stretch.rows, True)):
+        for row in (row for row in rows if row.start_time < end and row.end_time > start):
+            since = max(audio.frame_at(row.start_time) - first, 0)
+            is_heard[since : audio.frame_at(row.end_time) - first] = value
+    return np.where(is_heard, samples, np.float32(0))
 
 
 def _splice(
@@ -141,7 +157,7 @@ def _splice(
             heard = on_channel(audio, stretch.channel)
             for start in range(stretch.start_time, stretch.end_time, _BLOCK_MS):
                 end = min(start + _BLOCK_MS, stretch.end_time)
-                file.write(read_span(heard, heard.frame_at(start), heard.frame_at(end)).clip(-1, 1))
+                file.write(_block(heard, stretch, start, end))
             shift = position - stretch.start_time
             for row in stretch.rows:
                 times = {"start_time": row.start_time + shift, "end_time": row.end_time + shift}
