@@ -1,5 +1,6 @@
 """`export`."""
 
+import re
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,17 @@ _SHARE = click.FloatRange(0, 1, max_open=True)
     is_flag=True,
     help="Lift the default filter, and keep repeats. In timelines, keep rejected segments.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace an earlier export in DIR.")
+@click.option(
+    "--metadata",
+    multiple=True,
+    metavar="COLUMNS",
+    help="The manifest's own columns to export, such as licence,show. Default: none.",
+)
+@click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Replace an earlier export in DIR. Files that you edited or added move to DIR.kept-*.",
+)
 @click.option(
     "--audio",
     type=click.Choice(["original", "enhanced"], case_sensitive=False),
@@ -75,6 +86,7 @@ def export(
     out: Path,
     where: str | None,
     is_unfiltered: bool,
+    metadata: tuple[str, ...],
     overwrite: bool,
     **options: Any,
 ) -> None:
@@ -92,14 +104,18 @@ def export(
 
     from sa_pipeline.exports.card import summary
     from sa_pipeline.exports.export import export as write_export
+    from sa_pipeline.inputs.text import snake_case
     from sa_pipeline.store.home import Home
 
+    # As a manifest's headers are, so that a name can be typed as it stands there.
+    columns = map(snake_case, re.split("[,，、]", ",".join(metadata)))
     request = Request(
         format=format_name.lower(),
         out=out,
         where=where,
         is_unfiltered=is_unfiltered,
         overwrite=overwrite,
+        metadata=tuple(dict.fromkeys(filter(None, columns))),
         options=TrainingOptions(**{k: v for k, v in options.items() if v is not None}),
     )
     console = Console(stderr=True)

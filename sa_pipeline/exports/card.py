@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 
 from sa_pipeline.exports.clips import PEAK_DBFS
+from sa_pipeline.exports.discretion import is_about_labels, without_folders
 from sa_pipeline.exports.formats import BENCHMARK, Format, TrainingFormat
 from sa_pipeline.exports.formats.plain_text import one_line
+from sa_pipeline.exports.metadata import METADATA_TABLE
 from sa_pipeline.exports.request import Request
 from sa_pipeline.exports.selection import MS_AN_HOUR
 from sa_pipeline.exports.sources import Source
@@ -22,6 +24,10 @@ _LARGEST_VOICES = 10
 def data_card(request: Request, kind: Format, tally: Tally, sources: Mapping[str, Source]) -> str:
     blocks = [f"# Speech data: `{request.format}`", f"{summary(tally)}. {kind.layout}"]
     blocks += [f"Made by sa-pipeline {version('sa-pipeline')} with:", _code(_command(request))]
+    if request.where and not is_about_labels(request.where):
+        blocks.append("The condition is not shown, as it may hold names or paths.")
+    if request.metadata and not isinstance(kind, TrainingFormat):
+        blocks.append(f"`{METADATA_TABLE}` has each recording's `--metadata` columns.")
     blocks += _selection(tally)
     if isinstance(kind, TrainingFormat):
         blocks += [*_voices(tally), *_audio(request, tally), *_prompts(request, tally)]
@@ -46,7 +52,10 @@ def _command(request: Request) -> str:
     words = ["sa-pipeline export", request.format, "--out DIR"]
     if where := request.where:
         is_plain = not re.search(r'["$`\\!]', where)
-        words += ["--where", f'"{where}"' if is_plain else shlex.quote(where)]
+        quoted = f'"{where}"' if is_plain else shlex.quote(where)
+        words += ["--where", quoted if is_about_labels(where) else "CONDITION"]
+    if request.metadata:
+        words += ["--metadata", ",".join(request.metadata)]
     return " ".join([*words, *["--all"] * request.is_unfiltered, *request.options.flags()])
 
 
@@ -65,8 +74,9 @@ def _selection(tally: Tally) -> Iterator[str]:
     if tally.unannotated:
         yield f"Not counted, for having no annotations: {counted(tally.unannotated, 'recording')}."
     if tally.failures:
-        yield "These recordings failed, and are missing in whole or in part:"
-        yield _code("\n".join(f"{key}: {one_line(why)}" for key, why in tally.failures.items()))
+        # A cause can hold a path, and an id can name a recording that was never to be exported.
+        failed = counted(len(tally.failures), "recording")
+        yield f"Missing in whole or in part, for having failed: {failed}."
 
 
 def _voices(tally: Tally) -> Iterator[str]:
@@ -147,7 +157,8 @@ def _distributions(tally: Tally) -> Iterator[str]:
 def _models(sources: Sequence[Source]) -> Iterator[str]:
     uses = Counter(model for source in sources for model in source.models)
     in_order = sorted(uses, key=lambda model: (list(TABLES).index(model[0]), model))
-    rows = [(*model, f"{uses[model]:,}") for model in in_order]
+    # A served model's revision is its name, so that can be a path too.
+    rows = [(each[0], *map(without_folders, each[1:]), f"{uses[each]:,}") for each in in_order]
     yield "## Models"
     yield _table(("Asset", "Model", "Revision", "Recordings"), rows, text_columns=3)
 

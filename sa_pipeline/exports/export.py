@@ -20,6 +20,9 @@ from sa_pipeline.exports.formats import (
     format_named,
 )
 from sa_pipeline.exports.formats.benchmark import without_unheard_checks
+from sa_pipeline.exports.inference import without_manifest
+from sa_pipeline.exports.metadata import check_columns, named_values, write_metadata
+from sa_pipeline.exports.quotations import quoting_only_each_other
 from sa_pipeline.exports.request import TRAIN, Request
 from sa_pipeline.exports.selection import Selection, Speaker, selecting
 from sa_pipeline.exports.sources import Selected, Source, take_snapshot
@@ -51,6 +54,7 @@ def export(home: Home, request: Request, progress: Progress = lambda *_: None) -
         if not (sources := snapshot.sources):
             cause = f"there is nothing to export: {home.root} has no annotations"
             raise _with_failures([cause], snapshot.failures)
+        check_columns(request.metadata, sources.values())
         tally = Tally(failures=snapshot.failures, unannotated=snapshot.unannotated)
         with selecting(home, snapshot.folder, folder.scratch) as selection:
             job = _Job(request, sources, selection, progress, tally)
@@ -141,11 +145,16 @@ class _Job:
         for recording_id, speakers in self.selection.segments():
             source = self.sources[recording_id]
             with self._reading(recording_id, speakers):
-                rows = source.rows(ANNOTATIONS, speakers)
-                kind.write(folder, Selected(source, source.recording(), rows))
+                recording, rows = source.recording(), source.rows(ANNOTATIONS, speakers)
+                metadata = named_values(recording, self.request.metadata)
+                rows = without_manifest(rows, source.described, metadata)
+                kind.write(folder, Selected(source, recording, rows))
                 for row in rows:
                     self.tally.add(row)
                 speakers.clear()
+        if self.request.metadata:
+            written = (self.sources[each] for each in sorted(self.tally.recording_ids))
+            write_metadata(folder, written, self.request.metadata, with_names=kind is not BENCHMARK)
 
     def finish(self, kind: Format) -> None:
         self.selection.remove(UNREADABLE, "segment_id", self._unread)
@@ -178,12 +187,13 @@ class _Job:
         self, source: Source, speakers: Mapping[str, Speaker], split: str
     ) -> Iterator[Example]:
         recording = source.recording()
-        metadata = {entry.key: entry.value for entry in recording.metadata}
+        metadata = named_values(recording, self.request.metadata)
         clips = {clip.segment_id: clip for clip in source.rows(SEGMENT_CLIPS, speakers)}
         if len(clips) < len(speakers):
             raise RecordingError("its clips and annotations come from two runs: run a backfill")
         audio = stored_audio(source, recording, next(iter(clips.values())), self.options.audio)
-        for stored in source.rows(ANNOTATIONS, speakers):
+        rows = quoting_only_each_other(source.rows(ANNOTATIONS, speakers))
+        for stored in without_manifest(rows, source.described, metadata):
             row = for_training(stored, self.options)
             wav = render(audio, clips[row.segment_id], self.options)
             prompts = prompts_for(row, self.options)

@@ -43,4 +43,6 @@ class Request:
     where: str | None = None
     is_unfiltered: bool = False
     overwrite: bool = False
+    metadata: tuple[str, ...] = ()
+    """The manifest's columns to export."""
     options: TrainingOptions = field(default_factory=TrainingOptions)

@@ -13,6 +13,7 @@ import soundfile
 
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.errors import RecordingError
+from sa_pipeline.exports.inference import Described, described_in
 from sa_pipeline.inputs.text import fold
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.frames import from_frame
@@ -49,6 +50,7 @@ class Source:
     paths: dict[str, Path]
     """By asset."""
     models: Models
+    described: Described | None
 
     def rows(self, table: Table[Row], segment_ids: Collection[str] | None = None) -> list[Row]:
         try:
@@ -128,6 +130,7 @@ def take_snapshot(home: Home, folder: Path, revise: Revise | None = None) -> Sna
             name if is_usable else recording_id,
             paths | {ANNOTATIONS.name: held},
             shared.setdefault(models, models),
+            described_in(results),
         )
     return snapshot
 

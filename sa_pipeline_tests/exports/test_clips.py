@@ -144,7 +144,7 @@ def test_a_recording_whose_audio_is_gone_is_named_and_stops_no_other(own):
     lines = own.lines(status=1)
     assert [line["speaker_id"] for line in lines] == ["host", "bob", "cat"]
     assert own.selection()["in a recording that cannot be read"][0] == 4
-    assert own.ids[0] in own.card
+    assert "for having failed: 1 recording." in own.card
     where = f"recording_id = '{own.ids[0]}'"
     assert "is gone" in own("hf", "--overwrite", "--where", where, status=1).stderr
     own("srt", "--overwrite")

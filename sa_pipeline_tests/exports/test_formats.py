@@ -38,7 +38,7 @@ def datasets(tmp_path, monkeypatch):
 
 def test_hf_loads_as_audio_with_the_columns_of_parler(export, datasets, monkeypatch):
     monkeypatch.setattr(hf, "SHARD_BYTES", 100_000)
-    export("hf", "--test", 0.2, "--prompt-language", "both")
+    export("hf", "--test", 0.2, "--prompt-language", "both", "--metadata", "show")
     loaded = datasets.load_dataset(str(export.out))
     assert set(loaded) == {"train", "test"}
     assert isinstance(loaded["train"].features["audio"], datasets.Audio)
@@ -54,7 +54,7 @@ def test_hf_loads_as_audio_with_the_columns_of_parler(export, datasets, monkeypa
     assert (row["speaker_id"], row["gender"]) == (voice_of("host"), "female")
     assert row["text_description"] in (row["style_prompts"][each][0] for each in ("zh", "en"))
     assert row["utterance_pitch_std"] == row["measures"]["pitch_std_hz"] is not None
-    assert {"key": "show", "value": "news"} in row["metadata"]
+    assert row["metadata"] == [{"key": "show", "value": "news"}]
     in_other_units = {"pitch", "speaking_rate", "noise", "snr", "utterance_pitch_mean"}
     assert not in_other_units & row.keys()
 
@@ -62,7 +62,7 @@ def test_hf_loads_as_audio_with_the_columns_of_parler(export, datasets, monkeypa
 def test_lhotse_validates_and_reads_the_audio(export):
     import lhotse
 
-    export("lhotse")
+    export("lhotse", "--metadata", "width")
     cuts, recordings, supervisions = (
         lhotse.load_manifest(export.out / f"{kind}_train.jsonl.gz")
         for kind in ("cuts", "recordings", "supervisions")
@@ -72,6 +72,7 @@ def test_lhotse_validates_and_reads_the_audio(export):
     assert len(cuts) == len(supervisions) == KEPT
     (said,) = (each for each in supervisions if each.text == "Good morning all.")
     assert (said.speaker, said.gender, said.language) == (voice_of("Ann Lee"), "female", "en")
+    assert said.custom["metadata"] == [["width", "-3"]]
     assert said.custom["classes"]["pitch"] == "high"
     assert "high" in said.custom["text_description"]
     words = [tuple(word)[:3] for word in said.alignment["word"]]
@@ -161,7 +162,7 @@ def test_jsonl_holds_the_final_records_and_each_ones_own_samples(export):
 
 def test_csv_keeps_formulas_text_and_numbers_numbers(own):
     change(own.home, own.ids[1], 1, speaker_name="@all", caption=" +1", text="-A1, it is so")
-    own("csv", "--all")
+    own("csv", "--all", "--metadata", "show,width")
     content = (own.out / "train.csv").read_bytes()
     assert content.startswith(b"\xef\xbb\xbf")
     rows = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))

@@ -116,7 +116,9 @@ def test_a_recording_with_a_damaged_file_stops_no_other(own, pattern):
         content = path.read_bytes()
         path.write_bytes(content[:4] + bytes(300) + content[304:])
     assert {line["recording_id"] for line in own.lines(status=1)} == {own.ids[1]}
-    assert own.ids[0] in own.card
+    assert "for having failed: 1 recording." in own.card
+    assert own.ids[0] not in own.card
+    assert str(own.home.root) not in own.card
 
 
 def test_a_recording_without_its_latest_corrections_is_left_out(own, monkeypatch):
@@ -126,7 +128,7 @@ def test_a_recording_without_its_latest_corrections_is_left_out(own, monkeypatch
     corrections.correct(own.home, own.rows()[1].segment_id, "rejected", "yes")
     monkeypatch.setattr(recompose, "apply_corrections", fail)
     assert {line["recording_id"] for line in own.lines(status=1)} == {own.ids[1]}
-    assert f"{own.ids[0]}: its latest corrections" in own.card
+    assert f"{own.ids[0]}: its latest corrections" in own("srt", "--overwrite", status=1).stderr
 
 
 def test_the_card_counts_unplaced_corrections_and_recordings_without_labels(own, tmp_path):
@@ -154,7 +156,6 @@ def test_the_card_counts_unplaced_corrections_and_recordings_without_labels(own,
 def test_where_reaches_the_manifest_the_voice_and_other_views(export, where, count):
     assert len(export.lines("--all", "--where", where)) == count
     assert removed(export) == {"not selected by --where": SEGMENTS - count}
-    assert ("````\nsa-pipeline" in export.card) == ("```" in where)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from sa_pipeline.exports.destination import Folder
@@ -26,11 +27,15 @@ def write(folder: Folder, split: str, examples: Iterable[Example]) -> None:
             columns |= dict.fromkeys(row)
             rows.write(json_line(row))
         rows.seek(0)
-        # Excel needs the byte order mark to read UTF-8, and the quotes where it splits at `;`.
-        with (folder.path / f"{split}.csv").open("w", encoding="utf-8-sig", newline="") as file:
-            table = csv.DictWriter(file, list(columns), quoting=csv.QUOTE_NONNUMERIC)
-            table.writeheader()
-            table.writerows(map(json.loads, rows))
+        write_table(folder.path / f"{split}.csv", list(columns), map(json.loads, rows))
+
+
+def write_table(path: Path, columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
+    # Excel needs the byte order mark to read UTF-8, and the quotes where it splits at `;`.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        table = csv.DictWriter(file, columns, quoting=csv.QUOTE_NONNUMERIC)
+        table.writeheader()
+        table.writerows(rows)
 
 
 def _cells(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -40,12 +45,12 @@ def _cells(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     record["classes"] = {k: ["none"] if v == [] else v for k, v in record["classes"].items()}
     for name, value in record.items():
         if isinstance(value, dict):
-            yield from ((f"{name}.{key}", _cell(item)) for key, item in value.items())
+            yield from ((f"{name}.{key}", cell(item)) for key, item in value.items())
         else:
-            yield name, _cell(value)
+            yield name, cell(value)
 
 
-def _cell(value: Any) -> Any:
+def cell(value: Any) -> Any:
     if isinstance(value, list):
         value = ", ".join(value)
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.exports.destination import Folder
-from sa_pipeline.exports.examples import Example
+from sa_pipeline.exports.examples import Example, json_line
 from sa_pipeline.exports.formats.plain_text import one_line
 
 LAYOUT = (
     "`SPLIT/` is a Kaldi data folder, with CosyVoice's `instruct`. The paths in `wav.scp` are "
     "absolute. An utterance's id is its voice's id and then its segment's."
 )
-_FILES = ("wav.scp", "text", "utt2spk", "utt2dur", "reco2dur", "instruct")
+_FILES = ("wav.scp", "text", "utt2spk", "utt2dur", "reco2dur", "instruct", "utt2metadata")
 # The first character of Kaldi's reserved words, and of a language model's special tokens.
 _RESERVED = re.compile(r"<(?=/?s>|\|)|#(?=0\b)")
 
@@ -34,14 +34,16 @@ def write(folder: Folder, split: str, examples: Iterable[Example]) -> None:
     # SQLite sorts on disk, and by bytes, as Kaldi wants.
     with closing(sqlite3.connect(folder.scratch / f"{split}.sqlite")) as lines:
         lines.execute("CREATE TABLE lines (file, utterance, value, PRIMARY KEY (file, utterance))")
+        has_metadata = False
         for example in examples:
+            has_metadata |= bool(example.metadata)
             utterance = f"{example.voice_id}-{example.id}"
             rows = zip(_FILES, _values(example, folder), strict=True)
             lines.executemany(
                 "INSERT INTO lines VALUES (?, ?, ?)", [(name, utterance, v) for name, v in rows]
             )
         in_order = "SELECT utterance, value FROM lines WHERE file = ? ORDER BY utterance"
-        for name in _FILES:
+        for name in _FILES if has_metadata else _FILES[:-1]:
             _write_lines(folder.path / split / name, lines.execute(in_order, [name]))
         voices = groupby(lines.execute(in_order, ["utt2spk"]), lambda row: row[1])
         _write_lines(
@@ -59,6 +61,7 @@ def _values(example: Example, folder: Folder) -> tuple[str, ...]:
         str(example.wav.duration),
         str(example.wav.duration),
         f"{instruction}<|endofprompt|>",
+        json_line(example.metadata).rstrip(),
     )
 
 

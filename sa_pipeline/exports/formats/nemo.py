@@ -24,6 +24,7 @@ def write(folder: Folder, split: str, examples: Iterable[Example]) -> None:
                 "text_description": example.description,
                 "style_prompts": example.prompts,
                 "classes": annotation.classes,
+                "metadata": example.metadata or None,
             }
             # NeMo asks whether a key is there, and not whether it is null.
             file.write(json_line({key: value for key, value in line.items() if value is not None}))
