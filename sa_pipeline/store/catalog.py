@@ -3,7 +3,9 @@
 import hashlib
 import logging
 import shutil
+import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -146,9 +148,36 @@ def _build(home: Home, statements: list[str]) -> None:
         connection.execute("USE catalog")
         for statement in statements:
             connection.execute(statement)
+        own_views = _user_made(connection)
+    _keep_users_work(home.catalog_path, own_views)
     with replacing(home.catalog_path) as scratch:
         shutil.copyfile(_private_copy(home), scratch)
         Path(f"{home.catalog_path}.wal").unlink(missing_ok=True)
+
+
+def _user_made(connection: "duckdb.DuckDBPyConnection") -> set[tuple[str, str]]:
+    """The tables, views and macros that do not come with DuckDB."""
+    kinds = {"tables": "table_name", "views": "view_name", "functions": "function_name"}
+    selects = (
+        f"SELECT '{kind}', {name} FROM duckdb_{kind}() WHERE NOT internal"
+        for kind, name in kinds.items()
+    )
+    return set(connection.execute(" UNION ".join(selects)).fetchall())
+
+
+def _keep_users_work(path: Path, own_views: set[tuple[str, str]]) -> None:
+    import duckdb
+
+    if not path.exists():
+        return
+    # One that does not open may be in use for writing.
+    with suppress(duckdb.Error), duckdb.connect(path, read_only=True) as connection:
+        if _user_made(connection) <= own_views:
+            return
+    kept = path.replace(path.with_name(f"catalog.edited-{uuid.uuid4().hex[:8]}.duckdb"))
+    with suppress(FileNotFoundError):
+        Path(f"{path}.wal").replace(f"{kept}.wal")
+    logger.warning("%s had been changed; that version is kept as %s", path, kept.name)
 
 
 def _statements(home: Home) -> Iterator[str]:

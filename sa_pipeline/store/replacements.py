@@ -67,7 +67,8 @@ def _release(home: Home, old: Registration, source: str, successor: str) -> None
     mark_finished(home, old_id)
     if ANNOTATIONS.name in read_pointer(home, old_id).results:
         logger.warning(
-            "%s holds other audio now, so %s has left the views and exports. It is still stored: "
+            "%s holds other audio now, so %s has left the views and exports, and its "
+            "corrections with it. It is still stored: "
             "`restore %s` brings it back, and `remove` deletes it",
             *(source, old_id, old_id),
         )

@@ -4,6 +4,8 @@ import json
 import shutil
 from dataclasses import replace
 
+import duckdb
+
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.keeping.project import SECOND, contents, cut_short, empty
@@ -125,6 +127,17 @@ def test_prune_deletes_nothing_of_a_recording_that_has_no_pointer(project):
     project.run("prune")
     project.run("backfill")
     assert "Hello then." in project.exported()["a"]
+
+
+def test_a_catalog_with_a_users_table_is_kept_when_it_is_rebuilt(project):
+    assert not list(project.home.glob("catalog.edited-*"))
+    with duckdb.connect(project.home / "catalog.duckdb") as connection:
+        connection.execute("CREATE TABLE notes AS SELECT 'mine' AS note")
+    shutil.rmtree(project.home / "tables")
+    project.run("sql", "FROM annotations")
+    (kept,) = project.home.glob("catalog.edited-*")
+    with duckdb.connect(kept) as connection:
+        assert connection.execute("FROM notes").fetchall() == [("mine",)]
 
 
 def test_dry_runs_name_what_would_go_and_delete_nothing(project):

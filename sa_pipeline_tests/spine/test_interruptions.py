@@ -145,7 +145,7 @@ def test_a_file_that_is_edited_during_its_run_stays_out_of_the_views(home, tmp_p
     source = fakes.write_tone(tmp_path / "talk.wav")
     running = engine(home)
     running.listener = Editor()
-    assert "was edited" in running.run(register(home, source).recording_id).failure.reason
+    assert "other audio" in running.run(register(home, source).recording_id).failure.reason
     assert rows(home, "FROM annotations") == rows(home, "FROM results") == []
     assert outputs_in(home.root) == {}
 

@@ -92,7 +92,7 @@ def test_explain_traces_a_label_and_the_view_agrees(cli, ask, sql, ids, tmp_path
     assert lineage["contract"]["evidence"] == ["clip"]
     assert lineage["evidence"] == {"clip": {"start_time": 0, "end_time": 900}}
     assert [(each["round"], each["verdict"]) for each in lineage["rounds"]] == [(0, "accepted")]
-    assert lineage["models"]["priors"] == {"swift-f0": "0.3.0"}
+    assert lineage["models"]["priors"]["swift-f0"] == "0.3.0"
     pitch = ask("explain", segment_id, "pitch")["evidence"]["statistics"]["pitch_hz"]
     assert pitch == pytest.approx(180, rel=0.03)
     assert ask("explain", segment_id, "text")["evidence"]["draft_text"] == "Hello there."

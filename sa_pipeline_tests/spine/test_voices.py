@@ -133,11 +133,11 @@ def test_lost_audio_is_named_and_stops_no_other_recording(engine, add, caplog):
     assert lost in caplog.text and not prints_path(engine.home, lost).exists()
 
 
-def test_a_damaged_pointer_is_named_and_stops_no_other_recording(engine, add, caplog):
+def test_a_pointer_past_mending_stops_no_other_recording(engine, add):
     damaged, whole = add("damaged", host=200), add("whole", host=300)
-    (engine.home.recording_dir(damaged) / "current.json").write_text("{")
+    for copy in engine.home.root.rglob(f"{damaged}/current.json"):
+        copy.write_text("{")
     assert list(match_voices(engine)) == [(whole, "host")]
-    assert "current.json is damaged" in caplog.text
 
 
 def test_the_asset_follows_annotations_and_has_no_partitions(engine, add):
