@@ -12,8 +12,8 @@ import polars as pl
 import sa_pipeline
 from sa_pipeline.defs.instance import open_instance
 from sa_pipeline.defs.partitions import add_partitions
-from sa_pipeline.files import write_text
 from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.pipeline.output import write_outputs
 from sa_pipeline.pipeline.stages import STAGES
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.ids import recording_id_for
@@ -21,7 +21,9 @@ from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.speech import Turn, Word
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import move_pointer, read_pointer
+from sa_pipeline.store.registration import write_registration
 from sa_pipeline.store.results import read_frame, write_result
+from sa_pipeline.store.soundness import Inspection
 from sa_pipeline_tests import fakes
 
 SEGMENTS = 100
@@ -89,8 +91,7 @@ def generate(root: Path, recordings: int) -> Home:
             registration = template.model_copy(
                 update={"recording_id": recording_id, "sha256": sha256, "outputs": outputs}
             )
-            folder = home.recording_dir(recording_id)
-            write_text(folder / "recording.json", registration.model_dump_json())
+            write_registration(home, registration)
             results = {}
             for stage in STAGES:
                 recipe = engine.recipe(stage, registration, results)
@@ -103,6 +104,9 @@ def generate(root: Path, recordings: int) -> Home:
                 results[stage.name] = info
             moved = pointer.model_copy(update={"recording_id": recording_id, "results": results})
             move_pointer(home, moved)
+            write_outputs(home, registration)
+            with Inspection(home, recording_id) as inspection:
+                inspection.faults(moved)
     with open_instance(home) as instance:
         add_partitions(instance, ids)
     _copy_events(home, template_id, ids)

@@ -217,6 +217,8 @@ def _warning(track: Track, invalid_samples: int) -> str | None:
             f"the audio is damaged or missing, first at {track.first_damage_s:.1f} s: "
             f"{track.lost_s:.2f} s in all became silence"
         )
+    if track.other_tracks:
+        notes.append(f"only one of its {track.other_tracks + 1} audio tracks is used")
     if invalid_samples:
         notes.append(f"{invalid_samples} samples are not numbers, and became silence")
     return "; ".join(notes) or None

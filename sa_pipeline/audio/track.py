@@ -75,6 +75,7 @@ class Track:
         self._decoder = self._stream.codec_context
         self._rate = self._decoder.sample_rate
         self.codec: str = self._decoder.codec.canonical_name
+        self.other_tracks = len(container.streams.audio) - 1
         self.seconds = 0.0
         """How much has been read."""
         self.first_damage_s: float | None = None
