@@ -39,7 +39,7 @@ def split_rows(
             if separator == "\t":
                 typed = _without_stray_quoting(typed, header, divider)
             elif doubt := _doubt(typed, separator, header, divider):
-                raise UsageError(f"row {number}: {doubt}; {_ADVICE}")
+                raise UsageError(f"row {number}: {doubt}")
         yield number, list(map(_value, typed))
         row = separator.join(typed)
         position += len(row) + 1
@@ -71,20 +71,31 @@ def _value(typed: str) -> str:
 def _without_stray_quoting(typed: list[str], header: Header, divider: re.Pattern[str]) -> list[str]:
     """Most programs write TSV without quoting, and a cell hardly ever holds a tab."""
     line, line_break, _ = "\t".join(typed).partition("\n")
-    if line_break:
-        return _typed_cells(line, "\t") if _holds_rows(typed, "\t", header, divider) else typed
-    cells = line.split("\t")
-    return cells if len(cells) == header.width else typed
+    if line_break and len(typed) <= header.width and not _holds_rows(typed, "\t", header, divider):
+        return typed
+    return _line_cells(line, "\t", header)
+
+
+def _line_cells(line: str, separator: str, header: Header) -> list[str]:
+    """One line by itself, at every separator if that gives a whole row."""
+    cells = line.split(separator)
+    return cells if len(cells) == header.width else _typed_cells(line, separator)
 
 
 def _doubt(typed: list[str], separator: str, header: Header, divider: re.Pattern[str]) -> str:
     if _holds_rows(typed, separator, header, divider):
-        return "a quote opens a cell that runs on over what looks like another row"
+        return f"a quote opens a cell that runs on over what looks like another row; {_ADVICE}"
+    row = separator.join(typed)
+    if len(typed) < header.width == len(divider.split(row)) and "\n" not in row:
+        return (
+            f"quotes join its {header.width} cells into {len(typed)}; if that is meant, end the "
+            f"row with a {separator!r} for each cell that it lacks; if not, {_ADVICE}"
+        )
     for index, cell in enumerate(typed[:-1]):
         is_open = cell.lstrip().startswith('"') and cell.count('"') % 2
         next_divides = divider.match(separator + typed[index + 1])
         if is_open and not (next_divides and len(typed) == header.width):
-            return f"a quote opens {cell.strip()[:40]!r}, and it is not clear where the cell ends"
+            return f"a quote opens {cell.strip()[:40]!r}, and none closes it; {_ADVICE}"
     return ""
 
 
@@ -95,7 +106,7 @@ def _holds_rows(
     joined = [cell for cell in typed if "\n" in cell]
     if not joined:
         return False
-    lines = [_typed_cells(line, separator) for line in separator.join(typed).split("\n")]
+    lines = [_line_cells(line, separator, header) for line in separator.join(typed).split("\n")]
     rows = [cells for cells in lines if any(map(str.strip, cells[header.key : header.key + 1]))]
     files = sum(_value(cells[header.key]).lower().endswith(_SUFFIXES) for cells in rows)
     if files > 1 and any(separator in cell for cell in joined):
@@ -103,6 +114,5 @@ def _holds_rows(
     if len(rows) < 2 or not any(map(divider.search, joined)):
         return False
     # Where recordings go without an extension, only the shape of the lines can tell.
-    if separator == "\t":
-        return all(len(cells) <= header.width for cells in rows)
-    return not files and all(len(cells) == header.width for cells in rows)
+    is_plausible = separator == "\t" or not files
+    return is_plausible and all(len(cells) <= header.width for cells in rows)

@@ -13,7 +13,7 @@ from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.languages import language_code
 from sa_pipeline.inputs.naming import LANGUAGE, Naming
 from sa_pipeline.inputs.placeholders import is_automatic, is_blank
-from sa_pipeline.inputs.text import located, read_text, snake_case
+from sa_pipeline.inputs.text import located, read_text, snake_case, without_controls
 from sa_pipeline.inputs.times import SECOND, check_spans, has_length, number, whole
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.speech import Turn, Word
@@ -38,6 +38,8 @@ _TEXT_KEYS = (
     Naming("sentence utterance content words subtitle 内容 句子 字幕 台词", "text"),
 )
 _LANGUAGE_KEYS = ({"language"}, LANGUAGE)
+# Our labels, and what Whisper writes beside its text.
+_HARMLESS_KEYS = {*FIELDS, "id", "seek", "tokens", "words", "chars"}
 
 # Beyond these, a timeline's times are surely in another unit than its keys say.
 _SHORTEST_USUAL_TURN_MS = 100
@@ -87,7 +89,7 @@ def note_unread_keys(path: Path, records: Sequence[Record]) -> None:
         key
         for record in records
         for key, value in record.extra.items()
-        if isinstance(value, str | int | list) and key not in FIELDS and key != "id"
+        if isinstance(value, str | int | list) and key not in _HARMLESS_KEYS
     )
     if missing and unread:
         logger.warning(
@@ -155,7 +157,7 @@ def _string(item: dict[str, Any], key: str) -> str | None:
         case float():
             # pandas writes a missing cell as NaN, and a whole number beside one as 2.0.
             return None if value != value else f"{value:.15g}"
-    text = str(value).strip()
+    text = without_controls(str(value)).replace("\xa0", " ").strip()
     if any("\ud800" <= character <= "\udfff" for character in text):
         raise UsageError(f"{key} holds half of a character: {text[:60]!r}")
     return text or None

@@ -25,8 +25,8 @@ class Naming:
         filler = "|".join(f"{fillers} {_ANYWHERE}".split())
         self._pattern = re.compile(f"(?:{filler})*(?:{head})(?:{filler})*")
 
-    def __contains__(self, name: str) -> bool:
-        return bool(self._pattern.fullmatch(letters(name)))
+    def __contains__(self, name: object) -> bool:
+        return bool(self._pattern.fullmatch(letters(str(name))))
 
 
 LANGUAGE = Naming(

@@ -12,7 +12,7 @@ from webvtt.errors import MalformedCaptionError, MalformedFileError
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.cues import Cue, Line
-from sa_pipeline.inputs.text import read_text
+from sa_pipeline.inputs.text import read_text, without_controls
 from sa_pipeline.inputs.times import check_spans, has_length
 from sa_pipeline.schema.speech import Turn
 
@@ -119,5 +119,4 @@ def _plain_lines(content: str) -> list[str]:
 
 def _unescape(text: str) -> str:
     # html.unescape alone would also turn "R&para" into "R¶".
-    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
-    return re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x1a\u200e\u200f\u202a-\u202e]", "", text)
+    return without_controls(re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text))

@@ -40,6 +40,11 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r\n?", "\n", text)
 
 
+def without_controls(text: str) -> str:
+    """Without a terminal's colours, NULs and marks of direction, none of which is spoken."""
+    return re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x1a\u200e\u200f\u202a-\u202e]", "", text)
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Say where a usage error was found."""

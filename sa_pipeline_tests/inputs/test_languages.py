@@ -23,7 +23,25 @@ def test_names_become_codes(text, code):
 
 @pytest.mark.parametrize(
     "text",
-    "|xx|ch|man|Chinse|zh-en|zh, en|en-Chinese|und|TBD|tba|UNK|mix|any|all|yes|CHS".split("|"),
+    [
+        "",
+        "xx",
+        "ch",
+        "man",
+        "Chinse",
+        "zh-en",
+        "zh, en",
+        "en-Chinese",
+        "und",
+        "TBD",
+        "tba",
+        "UNK",
+        "mix",
+        "any",
+        "all",
+        "yes",
+        "CHS",
+    ],
 )
 def test_an_unknown_or_mixed_language_is_an_error(text):
     with pytest.raises(UsageError, match="not a known language"):

@@ -23,7 +23,8 @@ HEADERS = {
     "|language_id|Language of the recording|Language (optional)|语言代码|音频语种|語言",
     ("label_language", "en", "en"): "label_lang|Label language code|Language of labels|标签语言",
     ("speakers", "2", 2): "Number of speakers|No. of speakers|# Speakers|n_speakers|numSpeakers"
-    "|Speaker count|Speaker(s)|num_spk|How many speakers?|说话人数量|说话人数|说话人个数|发言人人数",
+    "|Speaker count|Speaker(s)|num_spk|How many speakers?"
+    "|说话人数量|说话人数|说话人个数|发言人人数",
     ("timeline", "a.SRT", "a.SRT"): "Subtitles|Subtitle file|SRT|srt_path|Captions|RTTM file name"
     "|Timeline (JSON)|Transcript file|字幕文件|字幕|字幕文件路径|时间轴文件",
     ("speaker_per_channel", "是", True): "One speaker per channel?|是否分声道",

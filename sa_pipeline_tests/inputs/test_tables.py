@@ -65,6 +65,7 @@ def test_a_stray_quote_in_tsv_is_text(tmp_path):
         ['a.wav|x|"quoted start', "b.wav", "", 'c.wav|size 12"'],
         ['monday|"quoted start|CC0', 'call 2|size 12"'],
         ['a.wav|"quoted start|size 12"'],
+        ['a.wav|x|"quoted start', '12".wav|y|own'],
         ['a.wav|"|CC0', 'b.wav|"|own'],
     ],
 )
@@ -116,7 +117,9 @@ def test_what_a_spreadsheet_quotes_comes_back(notes, separator, suffix, tmp_path
         ('path,show,licence\na.wav,"News, late\nb.wav,Talk,CC0', "row 2: a quote opens '.News'"),
         ('path,note,licence\na.wav,"start,CC0\nb.wav,size 12",own', "row 2: .* another row"),
         ('note,path\nx,a.wav\n"start,b.wav\ny,c.wav\nsize 12",d.wav', "row 3: .* another row"),
+        ('path,a,b,licence\na.wav,"start,size 12",CC0', "row 2: quotes join its 4 cells into 3"),
         ('path;note\nmonday;"start\ncall 2;size 12"', "row 2: .* another row"),
+        ('path,a,b,c\nmonday,x,"start\ncall 2,size 12",y', "row 2: .* another row"),
         ('path, note\nmonday, "start\ncall 2, size 12"', "row 2: .* another row"),
     ],
 )

@@ -78,6 +78,13 @@ def test_our_own_keys_come_first_and_a_placeholder_is_no_language(write):
     assert read_timeline(file) == (Turn(0, 900, "s1", "Hi."),)
 
 
+def test_whispers_own_keys_raise_no_note_and_its_colours_are_not_text(write, caplog):
+    others = {"id": 0, "seek": 0, "tokens": [1], "words": [], "text": "\x1b[32mHi\xa0you\x1b[0m\0"}
+    file = write("a.json", spans((0, 0.9), keys=("start", "end"), **others))
+    assert read_timeline(file) == (Turn(0, 900, text="Hi you"),)
+    assert not caplog.text
+
+
 def test_keys_that_may_hold_what_is_missing_are_named(write, caplog):
     file = write("a.json", spans((0, 900), spk="A", said="Hi.", gender="male", score=0.5))
     assert read_timeline(file) == (Turn(0, 900, "A"),)
