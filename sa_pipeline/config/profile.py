@@ -67,6 +67,8 @@ class RecognizerSettings(ServedSettings):
     """Hears Mandarin in place of `model`."""
     language_model: str | None = None
     """Tells languages apart, and hears Cantonese, in place of `model`."""
+    second_decoding: bool = True
+    """Whether a window with doubtful text is decoded again, with another prompt."""
 
 
 class TimelineSettings(RecognizerSettings):

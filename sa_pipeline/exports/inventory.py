@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from sa_pipeline.files import file_sha256
+from sa_pipeline.inputs.discovery import EXPORT_MARKER
 
-INVENTORY = ".sa-pipeline-export"
+INVENTORY = EXPORT_MARKER
 """It is hidden, so that no reader takes it for data."""
 LITTER = {".DS_Store", "Thumbs.db"}
 _LINE = re.compile(r"([0-9a-f]{64})  (.+)")

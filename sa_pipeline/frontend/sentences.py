@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from sa_pipeline.frontend.activity import PAD_MS, Activity, Span, reaching
 from sa_pipeline.frontend.languages import is_language_unsure
@@ -49,7 +48,7 @@ def sentences(
     groups = _joined(runs, intrusions)
     turns = []
     spans = activity.padded(list(map(_extent, groups)))
-    for group, span, following in zip_longest(groups, spans, groups[1:]):
+    for group, span, following in zip(groups, spans, [*groups[1:], None], strict=False):
         words = [word for phrase in group for word in placed(phrase.words, phrase.span)]
         if words or _extent(group).duration >= MIN_WORDLESS_MS:
             main = _longest(group)

@@ -161,7 +161,9 @@ class Passes:
         best = list(windows)
         unsettled = list(range(len(best)))
         is_given = all(item.language_confidence is None for own in best for item in own.utterances)
-        for attempt, prompt in enumerate(prompts_for(language, self._vocabulary, is_given)):
+        prompts = prompts_for(language, self._vocabulary, is_given)
+        attempts = len(prompts) if self._whispers.settings.second_decoding else 1
+        for attempt, prompt in enumerate(prompts[:attempts]):
             if not unsettled:
                 break
             decodings = self._whispers.for_language(language).decode(

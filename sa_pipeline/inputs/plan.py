@@ -11,7 +11,7 @@ from pathlib import Path
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.discovery import Found, absolute, find_recordings
 from sa_pipeline.inputs.languages import label_language_code, language_code
-from sa_pipeline.inputs.manifest import file_finder, read_manifest
+from sa_pipeline.inputs.manifest import ManifestRow, file_finder, read_manifest
 from sa_pipeline.inputs.manifest_columns import speaker_count
 from sa_pipeline.inputs.matching import match_timelines
 from sa_pipeline.inputs.rttm import read_rttm
@@ -60,7 +60,7 @@ def plan_inputs(
     if not paths and manifest is None:
         raise UsageError("give at least one file or folder, or a manifest")
     recordings = find_recordings(paths, home) if paths else []
-    rows = {}
+    rows: dict[Path, ManifestRow] = {}
     if manifest is not None:
         find = file_finder(absolute(manifest).parent, [r.source for r in recordings], home, known)
         columns, rows = read_manifest(manifest, find)

@@ -30,7 +30,7 @@ def follow_manifests(home: Home) -> dict[str, str]:
     """Return the recordings that may show what a manifest no longer says, each with the cause."""
     if not home.exists:
         return {}
-    registry, unsettled = Registry(home), {}
+    registry, unsettled = Registry(home), dict[str, str]()
     known = cache(registry.all)
     for manifest, last_state in followed_manifests(registry).items():
         try:

@@ -89,7 +89,7 @@ class Registry:
         cleared: Collection[str] = (),
     ) -> Registration:
         """Add a file, or add to what is known of it. Hints stay unless given again or cleared."""
-        check_name(source, output, hints.timeline_path, statement and statement.manifest)
+        check_name(source, output, hints.timeline_path, statement.manifest if statement else None)
         try:
             sha256, state = look_at(self.home, source)
         except OSError as error:

@@ -194,7 +194,9 @@ def test_the_default_track_is_taken(tmp_path, stored):
         tracks[1].disposition = Disposition.default
         for track in tracks:
             add_sound(container, track, beeps(track.rate))
-    assert store_original(tmp_path / "a.mkv", stored).sample_rate == 16_000
+    decoded = store_original(tmp_path / "a.mkv", stored)
+    assert decoded.sample_rate == 16_000
+    assert decoded.warning == "only one of its 2 audio tracks is used"
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,15 @@ def assert_complete(heard, pitches):
     assert all(item.words[-1].end_time == item.span.end - 60 for item in heard)
 
 
+@pytest.mark.parametrize(("second_decoding", "decodings"), [(True, 2), (False, 1)])
+def test_a_doubtful_window_is_decoded_again_unless_told_not_to(
+    tmp_path, second_decoding, decodings
+):
+    whisper = ToneWhisper(probability=0.7)
+    transcribed(tmp_path, [100], whisper, "en", second_decoding=second_decoding)
+    assert len(whisper.batches) == decodings
+
+
 @pytest.mark.parametrize("batch_size", [1, 2, 8])
 def test_windows_are_filled_with_speech(tmp_path, batch_size):
     pitches, whisper = range(100, 640, 20), ToneWhisper()
