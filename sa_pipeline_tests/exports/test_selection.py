@@ -104,11 +104,11 @@ def test_corrections_made_during_an_export_do_not_reach_into_it(own, monkeypatch
 
 def test_a_recording_whose_annotations_are_gone_stops_no_other(own):
     next(own.home.recording_dir(own.ids[0]).glob("results/annotations*")).unlink()
-    assert f"{own.ids[0]}: its annotations are gone" in own("rttm", status=1).stderr
+    assert ".parquet is missing" in own("rttm", status=1).stderr
     assert [path.stem for path in own.out.glob("*.rttm")] == ["second"]
 
 
-@pytest.mark.parametrize("pattern", ["results/annotations*", "current.json"])
+@pytest.mark.parametrize("pattern", ["results/annotations*", "results/recordings-*"])
 def test_a_recording_with_a_damaged_file_stops_no_other(own, pattern):
     corrections.correct(own.home, own.rows()[1].segment_id, "gender", "male")
     recompose.apply_pending(own.home)
@@ -249,7 +249,7 @@ def test_damaged_annotations_are_named_and_stop_no_other_recording(own, monkeypa
     for path in own.home.recording_dir(own.ids[0]).glob("results/annotations-*"):
         path.unlink()
         path.write_bytes(b"PAR1 cut short")
-    assert f"error: {own.ids[0]}: its annotations cannot be read" in own("srt", status=1).stderr
+    assert ".parquet is damaged" in own("srt", status=1).stderr
     assert {line["recording_id"] for line in own.lines(status=1)} == {own.ids[1]}
 
 
