@@ -11,7 +11,7 @@ from sa_pipeline.cli.printing import one_line, print_json, print_table
 from sa_pipeline.errors import PipelineError, UsageError
 
 if TYPE_CHECKING:
-    from sa_pipeline.schema.corrections import Correction
+    from sa_pipeline.schema.corrections import Correction, LogEntry
     from sa_pipeline.store.home import Home
 
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.option("--whole-speaker", is_flag=True, help="For all of this segment's speaker.")
 @click.option("--confirm", is_flag=True, help="Uphold FIELD, or every known field, as it stands.")
 @click.option("--undo", metavar="CORRECTION_ID", help="Take a correction back.")
+@click.option("--only", metavar="FIELD", multiple=True, help="With --undo: just this field of it.")
 @click.option("--list", "is_listing", is_flag=True, help="Show every correction and its state.")
 @json_option
 def correct(
@@ -31,6 +32,7 @@ def correct(
     whole_speaker: bool,
     confirm: bool,
     undo: str | None,
+    only: tuple[str, ...],
     is_listing: bool,
     as_json: bool,
 ) -> None:
@@ -46,20 +48,23 @@ def correct(
     from sa_pipeline.store.registry import Registry
 
     home, field = Home.existing(), field and field.lower()
+    if only and undo is None:
+        raise UsageError("--only goes with --undo")
     mode = (confirm, undo is not None, is_listing)
     if mode == (False, False, True) and segment_id is None and not whole_speaker:
         _print_list(corrections.list_corrections(home), as_json)
         return
     if mode == (False, True, False) and undo and segment_id is None and not whole_speaker:
-        entry = corrections.undo(home, undo)
+        entry = corrections.undo(home, undo, [each.lower() for each in only])
     elif mode == (True, False, False) and segment_id and value is None and not whole_speaker:
-        entry = corrections.confirm(home, segment_id, *([[field]] if field else []))
+        fields = [field] if field else corrections.CONFIRMABLE_FIELDS
+        entry = corrections.confirm(home, segment_id, fields)
     elif not any(mode) and segment_id and field and value is not None:
         entry = corrections.correct(home, segment_id, field, value, whole_speaker)
     else:
         raise UsageError(
             "give SEGMENT_ID FIELD VALUE [--whole-speaker], SEGMENT_ID [FIELD] --confirm, "
-            "--undo CORRECTION_ID, or --list"
+            "--undo CORRECTION_ID [--only FIELD], or --list"
         )
 
     if as_json:
@@ -73,6 +78,7 @@ def correct(
     if known and not known.superseded_by:
         from sa_pipeline.defs.corrections import materialize_corrections
 
+        _tell_what_it_ends(entry, corrections.list_corrections(home, known.recording_id))
         try:
             materialize_corrections(home, known.recording_id)
         except (PipelineError, OSError) as error:
@@ -80,6 +86,16 @@ def correct(
         else:
             if entry.action == "correct" and field == "text" and value and value.strip():
                 _warn_of_doubts(home, entry.segment_id)
+
+
+def _tell_what_it_ends(entry: "LogEntry", rows: "list[Correction]") -> None:
+    """Earlier work that the command did not name, and that no longer holds because of it."""
+    named = {(entry.segment_id, edit.field) for edit in entry.edits}
+    for row in rows:
+        is_ended = row.state == "replaced" and str(row.reason).endswith(f" {entry.correction_id}")
+        if is_ended and not row.is_whole_speaker and (row.segment_id, row.field) not in named:
+            what = f"{row.field} {one_line(row.value)} on {row.segment_id}"
+            click.echo(f"{row.correction_id} no longer holds: {what}", err=True)
 
 
 def _warn_of_doubts(home: "Home", segment_id: str) -> None:

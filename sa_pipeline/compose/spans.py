@@ -39,14 +39,6 @@ class Timeline:
     def exactly(self, span: Span) -> list[Segment]:
         return [segment for segment, _ in self.overlapping(span) if span_of(segment) == span]
 
-    def touching(self, span: Span) -> list[Segment]:
-        """Those that hold most of the span, or lie mostly in it."""
-        return [
-            segment
-            for segment, shared_ms in self.overlapping(span)
-            if shared_ms >= MIN_SHARED * min(segment.duration_ms, span.duration_ms)
-        ]
-
     def within(self, span: Span) -> list[Segment]:
         """One speaker's segments that lie mostly in the span, if together they fill most of it."""
         inside = [(s, ms) for s, ms in self.overlapping(span) if ms > MIN_SHARED * s.duration_ms]
@@ -78,8 +70,8 @@ class Timeline:
             for other, _ in self.overlapping(span)
             if other.start_time < segment.start_time or other.end_time > segment.end_time
         ]
-        has_lost = any(any(_words_inside(other, span)) for other in others)
-        return found if all(_words_inside(segment, span)) and not has_lost else []
+        has_lost = any(any(words_inside(other, span)) for other in others)
+        return found if all(words_inside(segment, span)) and not has_lost else []
 
     def speaker_at(self, anchors: Sequence[Span]) -> str | None:
         """Who speaks in nearly all of them, if anyone does."""
@@ -108,6 +100,6 @@ def _main_speaker(shares: Iterable[tuple[Segment, int]]) -> tuple[str | None, in
     return heard_ms.most_common(1)[0] if heard_ms else (None, 0)
 
 
-def _words_inside(segment: Segment, span: Span) -> Iterator[bool]:
+def words_inside(segment: Segment, span: Span) -> Iterator[bool]:
     for word in segment.words:
         yield span.start_time <= (word.start_time + word.end_time) / 2 <= span.end_time

@@ -1,7 +1,7 @@
 """Correcting, confirming and undoing. Each only adds to the log; `apply_corrections` follows it."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -11,7 +11,8 @@ import polars as pl
 
 from sa_pipeline.compose.corrected import applied_by_segment
 from sa_pipeline.compose.edits import read_edit
-from sa_pipeline.compose.placement import Placement
+from sa_pipeline.compose.placement import Placement, undone_edits
+from sa_pipeline.compose.rejections import neighbours_of
 from sa_pipeline.compose.spans import span_of
 from sa_pipeline.errors import UsageError
 from sa_pipeline.pipeline.segments import check_fields, pointer_holding, unknown_segment
@@ -20,6 +21,7 @@ from sa_pipeline.schema.corrections import (
     CORRECTABLE_FIELDS,
     GRADED_BY,
     WHOLE_SPEAKER_FIELDS,
+    YES,
     Correction,
     Edit,
     LogEntry,
@@ -40,6 +42,9 @@ logger = logging.getLogger(__name__)
 
 CONFIRMABLE_FIELDS = (*OBSERVED_FIELDS, "text", "speaker_id")
 """A caption is left out: once pinned, it could contradict a later correction."""
+
+Precondition = Callable[[], None]
+"""Raises to refuse a change. It runs under the log's lock, so no other change can come between."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,12 @@ class _Subject:
 
 
 def correct(
-    home: Home, segment_id: str, field: str, value: str, whole_speaker: bool = False
+    home: Home,
+    segment_id: str,
+    field: str,
+    value: str,
+    whole_speaker: bool = False,
+    precondition: Precondition = lambda: None,
 ) -> LogEntry:
     check_fields([field], CORRECTABLE_FIELDS)
     if whole_speaker and field not in WHOLE_SPEAKER_FIELDS:
@@ -88,7 +98,13 @@ def correct(
     with logs.log_lock(home, pointer.recording_id):
         subject = _subject(home, pointer, segment_id)
         edit = read_edit(field, value, subject.language)
+        precondition()
         entry: dict[str, Any] = {}
+        if (field, edit.value) == ("rejected", YES):
+            entry["neighbours"] = neighbours_of(subject.placement.timeline, subject.segment)
+        elif field == "rejected":
+            rejections = subject.placement.rejections_of(subject.segment)
+            entry["lifts"] = tuple(each.correction_id for each in rejections)
         if field == "speaker_id":
             entry["target"] = target = _named_speaker(subject.placement, edit.value or "")
             edit = replace(edit, value=target.speaker_id)
@@ -102,13 +118,19 @@ def correct(
         return subject.log(action="correct", edits=(edit,), **entry)
 
 
-def confirm(home: Home, segment_id: str, fields: Iterable[str] = CONFIRMABLE_FIELDS) -> LogEntry:
+def confirm(
+    home: Home,
+    segment_id: str,
+    fields: Iterable[str] = CONFIRMABLE_FIELDS,
+    precondition: Precondition = lambda: None,
+) -> LogEntry:
     """Uphold the values as they stand. Unknown ones stay open for a later model to fill."""
     fields = list(dict.fromkeys(fields))
     check_fields(fields, CORRECTABLE_FIELDS)
     pointer = pointer_holding(home, segment_id)
     with logs.log_lock(home, pointer.recording_id):
         subject = _subject(home, pointer, segment_id)
+        precondition()
         edits = tuple(_upheld(subject, field) for field in fields if _can_confirm(subject, field))
         if not edits:
             raise UsageError("there is nothing to confirm: only a known label, text or speaker is")
@@ -119,8 +141,16 @@ def confirm(home: Home, segment_id: str, fields: Iterable[str] = CONFIRMABLE_FIE
         return subject.log(action="confirm", edits=edits, target=target if is_named else None)
 
 
-def undo(home: Home, correction_id: str) -> LogEntry:
-    """The entry returned names, in `segment_id`, where the undone one was made."""
+def undo(
+    home: Home,
+    correction_id: str,
+    fields: Collection[str] = (),
+    precondition: Precondition = lambda: None,
+) -> LogEntry:
+    """Take back all that is left of an entry, or only its edits of `fields`.
+
+    The entry returned names, in `segment_id`, where the undone one was made.
+    """
     missing = UsageError(f"there is no correction {correction_id!r}; `correct --list` shows them")
     if not (key := logs.key_of_correction(correction_id)):
         raise missing
@@ -129,8 +159,13 @@ def undo(home: Home, correction_id: str) -> LogEntry:
         entry = next((e for e in log if e.correction_id == correction_id and e.edits), None)
         if entry is None:
             raise missing
-        if any(each.undoes == correction_id for each in log):
-            raise UsageError(f"{correction_id} is undone already")
+        edited, undone = [edit.field for edit in entry.edits], undone_edits(log)
+        check_fields(fields, edited)
+        left = tuple(f for f in edited if f in (fields or edited))
+        left = tuple(f for f in left if (correction_id, f) not in undone)
+        if not left:
+            raise UsageError(f"{' '.join((correction_id, *fields))} is undone already")
+        precondition()
         return _append(
             home,
             key,
@@ -139,6 +174,7 @@ def undo(home: Home, correction_id: str) -> LogEntry:
             segment_id=entry.segment_id,
             span=entry.span,
             undoes=correction_id,
+            undone_fields=left if len(left) < len(edited) else (),
         )
 
 

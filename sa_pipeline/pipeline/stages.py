@@ -123,7 +123,7 @@ STAGES = (
         _label_language,
         (REVIEW_FILE, *WORDING_FILES),
     ),
-    Stage(tables.CORRECTIONS, 1, ("timelines",)),
+    Stage(tables.CORRECTIONS, 2, ("timelines",)),
     Stage(
         tables.ANNOTATIONS,
         3,

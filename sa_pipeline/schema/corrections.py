@@ -12,6 +12,8 @@ CORRECTABLE_FIELDS = (*CHECKABLE_FIELDS, "speaker_name", "rejected")
 WHOLE_SPEAKER_FIELDS = (*SPEAKER_FIELDS, "speaker_id", "speaker_name")
 GRADED_BY = {"pitch": "gender", "speed": "text"}
 """Labels that must be graded again when another field changes."""
+RESTING_ON_SPEAKER = ("speaker_id", *SPEAKER_FIELDS, "pitch")
+"""What a change of speaker may bring along, and so takes back with it, even if confirmed."""
 YES, NO = "yes", "no"
 """The values of `rejected`."""
 
@@ -65,7 +67,13 @@ class LogEntry:
     """All of that speaker's segments at the time."""
     target: SpeakerReference | None = None
     """The speaker whom an edit of `speaker_id` names."""
+    neighbours: tuple[Span, ...] | None = None
+    """The segments that overlapped a rejected one, and were left standing; None if not noted."""
+    lifts: tuple[str, ...] | None = None
+    """The rejections that lay on a restored segment; None if not noted."""
     undoes: str | None = None
+    undone_fields: tuple[str, ...] = ()
+    """Set if only these of that entry's edits are undone."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

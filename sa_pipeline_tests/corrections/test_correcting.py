@@ -142,6 +142,67 @@ def test_a_confirmation_never_pins_what_another_correction_has_outdated(talk):
     assert (talk.records[1]["emotion"], talk.records[1]["speaker_id"]) == ("neutral", "spk_02")
 
 
+@pytest.mark.parametrize("way", ["undone", "corrected back", "confirmed twice and undone"])
+def test_a_confirmation_goes_with_the_change_of_speaker_that_it_rested_on(talk, way):
+    talk.correct(1, "gender", "male", whole_speaker=True)
+    talk.correct(0, "speed", "slow")
+    before = talk.records[0]
+    move = talk.correct(0, "speaker_id", "spk_02")
+    assert talk.records[0]["gender"] == "male"
+    for _ in range(1 + ("twice" in way)):
+        corrections.confirm(talk.home, talk.segment(0))
+    assert {"gender", "pitch"} <= set(talk.records[0]["checked_fields"])
+    if way == "corrected back":
+        talk.correct(0, "speaker_id", "spk_01")
+    else:
+        corrections.undo(talk.home, move.correction_id)
+    after, followers = talk.records[0], ("speaker_id", "gender", "pitch", "caption")
+    assert [after[field] for field in followers] == [before[field] for field in followers]
+    checked = {"speed", "emotion", "text", *["speaker_id"] * (way == "corrected back")}
+    assert set(after["checked_fields"]) & {*followers, *checked} == checked
+
+
+def test_what_was_checked_apart_from_a_change_of_speaker_outlasts_its_undo(talk):
+    talk.correct(0, "age", "teen")
+    corrections.confirm(talk.home, talk.segment(0), ["gender"])
+    move = talk.correct(0, "speaker_id", "spk_02")
+    corrections.confirm(talk.home, talk.segment(0), ["age", "gender"])
+    corrections.undo(talk.home, move.correction_id)
+    assert talk.records[0]["checked_fields"] == ["gender", "age"]
+    assert talk.records[0]["classes"]["age"] == "teen"
+    corrections.confirm(talk.home, talk.segment(0), ["pitch"])
+    assert talk.records[0]["checked_fields"] == ["gender", "age", "pitch"]
+
+
+def test_no_rejected_audio_is_exported_after_a_new_timeline(cli, talk, tmp_path):
+    talk.run(timeline=(Turn(0, 2000, "A", "One."), Turn(1850, 3000, "A", "Two.")))
+    talk.correct(0, "rejected", "yes")
+    assert ["rejected" in record["flags"] for record in talk.records] == [True, False]
+    talk.run(timeline=(Turn(1500, 3000, "A", "Some of both."), Turn(3000, 4000, "A", "Three.")))
+    cli("export", "srt", "--out", tmp_path / "set")
+    subtitles = (tmp_path / "set/talk.srt").read_text()
+    assert "Three." in subtitles and "both" not in subtitles
+    talk.correct(0, "rejected", "no")
+    assert "rejected" not in talk.records[0]["flags"]
+
+
+def test_the_command_undoes_one_field_and_tells_what_else_a_change_ends(cli, talk):
+    segment_id = talk.segment(0)
+    move = talk.correct(0, "speaker_id", "spk_02").correction_id
+    assert talk.records[0]["speaker_id"] == "spk_02"
+    confirmation = corrections.confirm(talk.home, segment_id, ["gender", "emotion", "text"])
+    confirmed = confirmation.correction_id
+    cli("correct", "--undo", confirmed, "--only", "emotion")
+    assert talk.records[0]["checked_fields"] == ["gender", "text", "speaker_id"]
+    assert "already" in cli("correct", "--undo", confirmed, "--only", "emotion", status=2).stderr
+    assert "not one of" in cli("correct", "--undo", confirmed, "--only", "age", status=2).stderr
+    told = cli("correct", "--undo", move).stderr
+    assert f"{confirmed} no longer holds: gender female on {segment_id}" in told
+    assert talk.records[0]["checked_fields"] == ["text"]
+    corrections.undo(talk.home, confirmed)
+    assert set(talk.states) == {"undone"}
+
+
 def test_a_moved_segment_takes_its_new_speakers_gender_and_a_wild_text_has_no_speed(talk):
     talk.correct(1, "gender", "male")
     talk.correct(0, "speaker_id", "spk_02")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from sa_pipeline.compose.placement import Placement
+from sa_pipeline.compose.rejections import neighbours_of
 from sa_pipeline.compose.spans import span_of
 from sa_pipeline.schema.corrections import Edit, LogEntry
 from sa_pipeline.schema.ids import segment_ids_for
@@ -38,6 +39,10 @@ def logged(*actions, segments=OLD):
         segment, placement = segments[index], Placement(log, segments)
         if field == "speaker_id":
             common["target"] = placement.reference_to(value)
+        if (field, value) == ("rejected", "yes"):
+            common["neighbours"] = neighbours_of(placement.timeline, segment)
+        elif field == "rejected":
+            common["lifts"] = tuple(e.correction_id for e in placement.rejections_of(segment))
         if is_whole:
             speaker_id = placement.speaker_of[segment.segment_id]
             common["speaker"] = placement.reference_to(speaker_id)
@@ -130,6 +135,68 @@ def test_where_two_talk_at_once_a_correction_keeps_to_its_speaker_or_is_unplaced
 def test_a_lifted_rejection_does_not_come_back_on_a_longer_segment():
     log = logged((1, "rejected", "yes"), (1, "rejected", "no"))
     assert landed(log, timeline(("S", 0, 14_000))) == {None: "no"}
+
+
+def rejected(log, segments):
+    return [start for start, value in landed(log, segments).items() if value == "yes"]
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ([("A", 5000, 12_000)], [5000]),
+        ([("A", 0, 7800), ("B", 7800, 20_000)], [0, 7800]),
+        ([("A", 0, 7960), ("A", 7960, 20_000)], [0]),
+        ([("A", 0, 8000), ("A", 5000, 12_000)], [0, 5000]),
+    ],
+)
+def test_whatever_holds_more_of_a_rejected_span_than_padding_is_rejected(new, expected):
+    log = logged((0, "rejected", "yes"), segments=timeline(("A", 0, 8000), ("A", 8000, 20_000)))
+    assert rejected(log, timeline(*new)) == expected
+
+
+@pytest.mark.parametrize(
+    ("start", "first_word", "expected"),
+    [(7820, (8020, 8300), [None]), (7920, (7920, 8040), [7920]), (7700, (8020, 8300), [7700])],
+)
+def test_word_times_tell_padding_from_rejected_speech(start, first_word, expected):
+    log = logged((0, "rejected", "yes"), segments=timeline(("A", 0, 8000)))
+    (segment,) = timeline(("A", start, 12_000))
+    assert rejected(log, [replace(segment, words=(Word("So", *first_word),))]) == expected
+
+
+def test_a_rejection_spares_those_that_overlapped_it_for_as_long_as_they_stay_apart():
+    old = timeline(("A", 0, 5300), ("A", 5000, 9000), ("B", 5000, 9000), ("C", 6000, 14_000))
+    log = logged((1, "rejected", "yes"), segments=old)
+    for entry in (log[0], replace(log[0], neighbours=None)):
+        assert [row.segment_id for row in Placement([entry], old).rows("")] == [old[1].segment_id]
+    shifted = timeline(("A", 0, 5320), ("A", 5010, 9000), ("C", 5980, 14_000))
+    assert rejected(log, shifted) == [5010]
+    assert rejected(log, timeline(("A", 0, 5600), ("A", 5010, 9000))) == [0, 5010]
+    assert rejected(log, timeline(("C", 6000, 14_000))) == [6000]
+
+
+def test_a_rejection_keeps_to_its_channel_until_the_channels_are_mixed():
+    turns = timeline(("A", 0, 8000), ("B", 5000, 12_000))
+    apart = [replace(each, channel=n) for n, each in enumerate(turns)]
+    log = logged((0, "rejected", "yes"), segments=apart)
+    assert (rejected(log, apart), rejected(log, turns)) == ([0], [0, 5000])
+
+
+def test_restoring_a_segment_frees_only_the_audio_that_it_held():
+    later = timeline(("A", 5000, 12_000))
+    (rejection,) = logged((0, "rejected", "yes"), segments=timeline(("A", 0, 8000)))
+    (restoration,) = logged((0, "rejected", "no"), segments=later)
+    log = [rejection, replace(restoration, correction_id="x-2", lifts=("x-1",))]
+    assert rejected(log, later) == rejected(log, timeline(("A", 4970, 12_000))) == []
+    assert rejected(log, timeline(("A", 3000, 12_000))) == [3000]
+
+
+def test_restoring_a_neighbour_lifts_no_rejection_but_its_own():
+    old = timeline(("A", 0, 9000), ("B", 4000, 5000))
+    actions = (1, "rejected", "yes"), (0, "rejected", "yes"), (0, "rejected", "no")
+    log = logged(*actions, segments=old)
+    assert (rejected(log, old), rejected(log, old[:1])) == ([4000], [0])
 
 
 def test_what_holds_for_a_speaker_follows_reassignments_and_merges():
