@@ -7,36 +7,50 @@ from itertools import count
 from typing import Any, Literal
 
 import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from sa_pipeline.pipeline import corrections
 from sa_pipeline.pipeline.explain import explain
 from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, LogEntry
+from sa_pipeline.schema.fields import SPEAKER_FIELDS
 from sa_pipeline.schema.ids import RECORDING_ID_PATTERN, recording_of
 from sa_pipeline.schema.tables import ANNOTATIONS
+from sa_pipeline.store.corrections import key_of_correction
 from sa_pipeline.store.home import Home
-from sa_pipeline.web import search, sound
+from sa_pipeline.web import search, sound, stale
 from sa_pipeline.web.applier import Applier
-from sa_pipeline.web.history import HistorySearch, history
+from sa_pipeline.web.history import HistorySearch, history, last_entry
 from sa_pipeline.web.index import Index
 from sa_pipeline.web.rows import IS_REJECTED, SECONDS
-from sa_pipeline.web.snapshot import Snapshot
+from sa_pipeline.web.snapshot import Snapshot, logged_corrections
+from sa_pipeline.web.unapplied import IS_IN_FORCE
 
 Given = Mapping[str, Any]
 """A request's query, or its JSON."""
 
 
-class _Correction(BaseModel, extra="forbid"):
+class _Change(BaseModel, extra="forbid"):
+    since: int | None = Field(None, ge=0, le=1 << 31)
+    """The `last_entry` of the view that it was made on."""
+
+
+class _Correction(_Change):
     field: str
     value: str
     whole_speaker: bool = False
+    seen: dict[str, str | None] = {}
+    """The words that it replaces, as the page showed them."""
 
 
-class _Confirmation(BaseModel, extra="forbid"):
+class _Confirmation(_Change):
     seen: dict[str, str | None]
     """The fields to confirm, with the words that the page showed."""
+
+
+class _Undoing(_Change):
+    fields: list[str] = []
 
 
 class _Listening(BaseModel, extra="forbid"):
@@ -113,6 +127,8 @@ class Api:
             "speakers": speakers,
             "new_speaker_id": next(each for each in new_ids if each not in taken),
             "revision": snapshot.pointer.results[ANNOTATIONS.name].fingerprint,
+            "last_entry": last_entry(snapshot.corrections),
+            "checked_elsewhere": _checked_elsewhere(snapshot, record),
         }
 
     def audio(self, given: Given, segment_id: str) -> Response:
@@ -133,26 +149,49 @@ class Api:
     def correct(self, given: Given, segment_id: str) -> dict[str, Any]:
         edit = _Correction.model_validate(given)
         self._record(segment_id)
+        is_whole = edit.whole_speaker or edit.field == "speaker_name"
+        is_current = partial(self._check_view, segment_id, edit, edit.field, is_whole)
         entry = corrections.correct(
-            self.home, segment_id, edit.field, edit.value, edit.whole_speaker
+            self.home, segment_id, edit.field, edit.value, edit.whole_speaker, is_current
         )
         return self._logged(entry)
 
     def confirm(self, given: Given, segment_id: str) -> dict[str, Any]:
-        seen = _Confirmation.model_validate(given).seen
-        _, record = self._record(segment_id)
-        if changed := [f for f in seen if f in CHECKABLE_FIELDS and record[f] != seen[f]]:
-            raise HTTPException(409, f"{', '.join(changed)} changed since the page showed it")
-        return self._logged(corrections.confirm(self.home, segment_id, seen))
+        view = _Confirmation.model_validate(given)
+        self._record(segment_id)
+        is_current = partial(self._check_view, segment_id, view)
+        return self._logged(corrections.confirm(self.home, segment_id, view.seen, is_current))
 
     def undo(self, given: Given, correction_id: str) -> dict[str, Any]:
-        return self._logged(corrections.undo(self.home, correction_id))
+        view = _Undoing.model_validate(given)
+
+        def is_current() -> None:
+            # From the log, since its recording may have left the home.
+            rows = logged_corrections(self.home, key_of_correction(correction_id) or "")
+            stale.check_undo(rows, view.since, correction_id)
+
+        return self._logged(corrections.undo(self.home, correction_id, view.fields, is_current))
+
+    def _check_view(
+        self,
+        segment_id: str,
+        view: _Correction | _Confirmation,
+        field: str | None = None,
+        is_whole_speaker: bool = False,
+    ) -> None:
+        snapshot, record = self._record(segment_id)
+        others = _others_of_speaker(snapshot, record) if is_whole_speaker else []
+        stale.check_edit(snapshot.corrections, view.since, view.seen, record, field, others)
 
     def _logged(self, entry: LogEntry) -> dict[str, Any]:
         """Reading the recording again shows the entry, and sets the worker going."""
         if not self.index.recording(recording_of(entry.segment_id) or ""):
             self.index.catch_up()  # it has left the home, or has come back under another name
-        return {"correction_id": entry.correction_id, "fields": [e.field for e in entry.edits]}
+        return {
+            "correction_id": entry.correction_id,
+            "fields": [edit.field for edit in entry.edits],
+            "last_entry": int(entry.correction_id.rpartition("-")[2]),
+        }
 
     def _snapshot(self, recording_id: str) -> Snapshot:
         is_id = re.fullmatch(RECORDING_ID_PATTERN, recording_id)
@@ -189,6 +228,22 @@ def _speakers(rows: pl.DataFrame) -> list[dict[str, Any]]:
         pl.col("speaker_name").first(), segments=pl.len(), seconds=SECONDS.sum()
     )
     return speakers.sort(pl.col("speaker_id").str.len_chars(), "speaker_id").to_dicts()
+
+
+def _others_of_speaker(snapshot: Snapshot, record: Mapping[str, Any]) -> list[str]:
+    own = snapshot.annotations.filter(speaker_id=record["speaker_id"])["segment_id"]
+    return own.filter(own != record["segment_id"]).to_list()
+
+
+def _checked_elsewhere(snapshot: Snapshot, record: Mapping[str, Any]) -> dict[str, int]:
+    """By field, how many single segments' checks a correction of the whole speaker replaces."""
+    rows = snapshot.corrections.filter(
+        IS_IN_FORCE,
+        ~pl.col("is_whole_speaker"),
+        pl.col("field").is_in(SPEAKER_FIELDS),
+        pl.col("segment_id").is_in(_others_of_speaker(snapshot, record)),
+    )
+    return dict(rows.group_by("field").len().iter_rows())
 
 
 def _no_segment(segment_id: str) -> HTTPException:

@@ -20,6 +20,7 @@ from sa_pipeline.store.home import Home
 from sa_pipeline.web.api import Api
 from sa_pipeline.web.composer import Composer
 from sa_pipeline.web.guard import Guard
+from sa_pipeline.web.stale import StaleViewError
 from sa_pipeline.web.vocabulary import vocabulary
 
 STATIC_DIR = Path(__file__).with_name("static")
@@ -75,6 +76,8 @@ def _route(method: str, path: str, handle: Callable[..., Any]) -> Route:
 
 
 def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, StaleViewError):
+        return JSONResponse({"error": str(error), "changes": error.changes}, 409)
     status, message = 400 if isinstance(error, UsageError) else 500, str(error)
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail

@@ -1,24 +1,25 @@
 """The page in Chromium, against the real command."""
 
 import json
-import os
-import shutil
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from sa_pipeline_tests import processes
+from sa_pipeline_tests.web.browser import (
+    PATIENCE_MS,
+    chromium,
+    label,
+    let_it_be_seen,
+    needs_chromium,
+)
 from sa_pipeline_tests.web.scene import TALK
 from sa_pipeline_tests.web.script import MARKUP, TEXTS
 
-NAMES = (os.environ.get("SA_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
-PATIENCE_MS = 90_000
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or SA_CHROMIUM")
+pytestmark = needs_chromium
 
 # Notes how long each sound was that played to its end.
 LISTENER = """
@@ -45,9 +46,7 @@ def server(own_home):
 
 @pytest.fixture
 def tab(server):
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+    with chromium() as browser:
         tab = browser.new_page(locale="zh-CN", viewport={"width": 1280, "height": 800})
         tab.set_default_timeout(PATIENCE_MS)
         tab.add_init_script(LISTENER)
@@ -56,11 +55,6 @@ def tab(server):
         tab.on("console", lambda line: line.type == "error" and tab.faults.append(line.text))
         tab.on("request", lambda sent: sent.url.startswith(own) or tab.faults.append(sent.url))
         yield tab
-        browser.close()
-
-
-def label(tab, field):
-    return tab.locator(f".label[data-field={field}]")
 
 
 def test_a_file_that_cannot_be_decoded_is_not_sent_to_a_backfill(tab, server, reading):
@@ -103,8 +97,10 @@ def test_listen_correct_backfill_export(tab, server, reading, command, tmp_path)
     expect(tab.locator("textarea")).to_be_focused()
     keys.press("Enter")
     expect(label(tab, "text")).to_contain_text("确定吗x?")
+    keys.press("Escape")
     keys.press("Enter")
     expect(label(tab, "text")).to_contain_text(TEXTS[4])
+    let_it_be_seen(tab)
     keys.press("x")
     expect(tab.locator(".summary")).to_contain_text("还剩 3 个")
     keys.press("z")

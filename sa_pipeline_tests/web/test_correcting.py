@@ -102,6 +102,45 @@ def test_wrong_edits_are_refused_and_leave_no_trace(reading, built_home):
     assert logged_keys(built_home) == []
 
 
+def test_a_change_on_a_stale_view_is_refused_with_what_the_view_lacked(page):
+    def lacked(answer):
+        return [(each["field"], each["state"] == "undone") for each in answer["changes"]["entries"]]
+
+    since = page.segment(0)["last_entry"]
+    theirs = page.correct(0, "paralinguistic", "laugh")["correction_id"]
+    for field, value in (("paralinguistic", "sigh"), ("rejected", "yes")):
+        refusal = page.correct(0, field, value, since=since, status=409)
+        assert lacked(refusal) == [("paralinguistic", False)]
+    confirm(page, 0, "text", since=since, status=409)
+    assert page.segment(0)["paralinguistic"] == ["laugh"]
+    mine = page.correct(2, "gender", "male", since=since)  # another segment's view still holds
+
+    since = refusal["changes"]["last_entry"]
+    whole = page.correct(0, "gender", "female", whole_speaker=True, since=since, status=409)
+    assert lacked(whole) == [("gender", False)]
+    assert page.segment(0)["checked_elsewhere"] == {"gender": 1}
+    page.post(f"corrections/{theirs}/undo")
+    refusal = page.correct(0, "emotion", "sad", since=since, status=409)
+    assert lacked(refusal) == [("paralinguistic", True)]
+    assert refusal["changes"]["last_entry"] == page.segment(0)["last_entry"] == 3
+
+    undo, since = f"corrections/{mine['correction_id']}/undo", mine["last_entry"]
+    later = page.correct(2, "gender", "female")["correction_id"]
+    assert lacked(page.post(undo, 409, since=since)) == [("gender", False)]
+    page.post(f"corrections/{later}/undo")
+    page.post(undo, since=since)
+
+    refusal = page.correct(1, "emotion", "sad", seen={"emotion": "older"}, status=409)
+    assert refusal["changes"]["values"] == [{"field": "emotion", "was": "older", "now": "happy"}]
+
+
+def test_a_line_of_the_history_is_all_that_its_undo_takes_back(page):
+    page.correct(0, "age", "teen", whole_speaker=True)
+    page.correct(2, "age", "child")
+    lines = [(row["value"], row["segments"]) for row in page.get("corrections")["rows"]]
+    assert lines == [(page.segment(2)["words"]["age"], 1), (page.segment(0)["words"]["age"], 2)]
+
+
 def test_closing_applies_what_waits_and_so_does_opening(own_home, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(applier, "REST_SECONDS", 3600)

@@ -2,6 +2,7 @@
 
 import { get } from "./core/api.js";
 import { el, emptyState, fill } from "./core/dom.js";
+import { dropOrphanedDrafts, pointToDraft } from "./core/drafts.js";
 import { edits, undoLast } from "./core/edits.js";
 import { link } from "./core/format.js";
 import { listenForKeys } from "./core/keys.js";
@@ -118,7 +119,7 @@ async function beat() {
   if (pulse.unplaced !== before.unplaced) drawTabs();
   if (pulse.lost || pulse.version === before.version) return;
   player.forgetEnhanced();
-  if (view) await refresh();
+  await Promise.all([view && refresh(), dropOrphanedDrafts()]);
 }
 
 document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
@@ -140,6 +141,7 @@ listenForKeys(() => ({ ...view?.keys, z: undoLast, "?": showKeys }));
 addEventListener("hashchange", route);
 addEventListener("unhandledrejection", (event) => report(event.reason));
 document.addEventListener("visibilitychange", beat);
-edits.addEventListener("saved", beat);
+edits.addEventListener("answered", beat);
 await beat();
 route();
+pointToDraft();

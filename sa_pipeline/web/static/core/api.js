@@ -1,10 +1,10 @@
 // Requests to the page's own server.
 
 export class ApiError extends Error {
-  /** `status` is 0 if the server did not answer. */
-  constructor(message, status) {
+  /** `status` is 0 if the server did not answer. `changes` are those that a stale view lacked. */
+  constructor(message, status, changes) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, changes });
   }
 }
 
@@ -19,8 +19,8 @@ export async function request(parts, query, options) {
     throw new ApiError(error.message, 0);
   });
   if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({ error: response.statusText }));
-  throw new ApiError(error, response.status);
+  const { error, changes } = await response.json().catch(() => ({ error: response.statusText }));
+  throw new ApiError(error, response.status, changes);
 }
 
 export const get = async (parts, query) => (await request(parts, query)).json();

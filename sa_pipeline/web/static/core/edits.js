@@ -1,43 +1,92 @@
 // Sends corrections in the order in which they were made, and remembers them for undo.
 
 import { post } from "./api.js";
+import { changeList } from "./changes.js";
 import { el, kbd } from "./dom.js";
 import { notify, report } from "./notices.js";
 import { t } from "./words.js";
 
-/** Says "saved" after each change, and "undone" with the segment as its detail. */
+/** Nobody has taken in a new segment or a refusal this soon, so such a press is a double one. */
+export const GLANCE_MS = 400;
+
+/** Says "answered" after each change, taken or not, and "undone" with the segment as its detail. */
 export const edits = new EventTarget();
 
-let made = [];
+const made = [];
 let chain = Promise.resolve();
+let waiting = 0;
+let refusedAt = -Infinity;
 
 /** A quick typist's next key waits for the last one's result. */
 export function inTurn(action) {
-  chain = chain.then(action).catch(report);
+  waiting += 1;
+  chain = chain
+    .then(action)
+    .catch(report)
+    .finally(() => (waiting -= 1));
   return chain;
 }
 
-/** `verb` is "correct" or "confirm". `describe(fields)` words what the server took. */
-export async function save(segmentId, verb, body, describe) {
-  const { correction_id: id, fields } = await post(["segments", segmentId, verb], body);
-  const message = describe(fields);
-  made.push({ id, segmentId, message });
-  notify(message, { action: el("button", { onclick: undoLast }, t("undo"), kbd("Z")) });
-  edits.dispatchEvent(new Event("saved"));
+export const isIdle = () => waiting === 0;
+
+/** The same, but a change is dropped if it was asked for before a refusal could be read. */
+export function changeInTurn(action) {
+  const askedAt = performance.now();
+  return inTurn(() => askedAt > refusedAt + GLANCE_MS && action());
 }
 
-export async function undo(correctionId) {
-  await post(["corrections", correctionId, "undo"]);
-  made = made.filter((edit) => edit.id !== correctionId);
-  edits.dispatchEvent(new Event("saved"));
+async function send(parts, body) {
+  try {
+    return await post(parts, body);
+  } catch (error) {
+    refusedAt = performance.now();
+    throw error;
+  } finally {
+    edits.dispatchEvent(new Event("answered"));
+  }
+}
+
+/**
+ * `verb` is "correct" or "confirm". `describe(fields)` words what the server took.
+ * Returns the entry's number in the log.
+ */
+export async function save(segmentId, verb, body, describe) {
+  const answer = await send(["segments", segmentId, verb], body);
+  const message = describe(answer.fields);
+  made.push({ id: answer.correction_id, since: answer.last_entry, segmentId, message });
+  notify(message, { action: el("button", { onclick: undoLast }, t("undo"), kbd("Z")) });
+  return answer.last_entry;
+}
+
+/** Returns whether it was undone. If not, `edit` has caught up with the changes that are shown. */
+export async function undo(edit) {
+  const { id, since, fields, segmentId, message } = edit;
+  try {
+    await send(["corrections", id, "undo"], { since, fields });
+  } catch (error) {
+    if (!error.changes) throw error;
+    edit.since = error.changes.last_entry;
+    notify(changeList(t("stale.undo", { what: message }), error.changes, segmentId), {
+      kind: "error",
+    });
+    return false;
+  }
+  notify(t("undo.done", { what: message }));
+  return true;
 }
 
 export function undoLast() {
-  return inTurn(async () => {
-    const edit = made.pop();
+  return changeInTurn(async () => {
+    const edit = made.at(-1);
     if (!edit) return notify(t("undo.nothing"));
-    await undo(edit.id);
-    notify(t("undo.done", { what: edit.message }));
+    try {
+      if (!(await undo(edit))) return;
+    } catch (error) {
+      if (error.status !== 400) throw error;
+      made.pop(); // no later try could undo it, and it would bar the way to the older ones
+      return notify(t("undo.already", { what: edit.message }), { kind: "error" });
+    }
+    made.pop();
     edits.dispatchEvent(new CustomEvent("undone", { detail: edit.segmentId }));
   });
 }

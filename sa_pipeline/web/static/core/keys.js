@@ -1,13 +1,10 @@
 // Turns key presses into the names that views bind, and keeps typing apart from shortcuts.
 
-const IME_KEY_CODE = 229;
+import { notify } from "./notices.js";
+import { isComposing, isTyping, strayKind } from "./typing.js";
+import { t } from "./words.js";
+
 const REPEATABLE = new Set(["j", "k", "+", "=", "-"]);
-
-/** Safari sends the Enter that picks a candidate after the composition has ended. */
-export const isComposing = (event) => event.isComposing || event.keyCode === IME_KEY_CODE;
-
-export const isTyping = (element) =>
-  element?.matches("textarea, select, input:not([type=checkbox])") ?? false;
 
 function keyName(event) {
   if (event.key === " ") return "Space";
@@ -19,7 +16,9 @@ function keyName(event) {
 /** `bindings()` gives the current handlers by key name. */
 export function listenForKeys(bindings) {
   addEventListener("keydown", (event) => {
-    if (isComposing(event) || event.defaultPrevented || !event.key) return;
+    if (!event.key) return;
+    const stray = strayKind(event);
+    if (isComposing(event) || event.defaultPrevented) return;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog[open]")) return;
     const name = keyName(event);
@@ -30,13 +29,17 @@ export function listenForKeys(bindings) {
       }
       return;
     }
+    if (stray) {
+      if (name.length === 1 || ["Space", "Enter"].includes(name)) event.preventDefault();
+      return notify(t(`stray.${stray}`));
+    }
     const pressesIt = ["Space", "Enter"].includes(name);
     if (pressesIt && event.target.matches("button, a, summary, input")) return;
     const handler = bindings()[name];
     if (!handler) return;
     event.preventDefault();
     // A key that is held down must not confirm segments that nobody heard.
-    if (!event.repeat || REPEATABLE.has(name) || name.startsWith("Arrow")) handler();
+    if (!event.repeat || REPEATABLE.has(name) || name.startsWith("Arrow")) handler(event);
   });
   // After a click with the mouse, Space should play, not press that button again.
   addEventListener("click", (event) => {

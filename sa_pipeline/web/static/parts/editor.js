@@ -1,25 +1,15 @@
 // The controls that correct one field of one segment, and their keys.
 
 import { el, kbd } from "../core/dom.js";
-import { isComposing } from "../core/keys.js";
+import { draftOf, dropDraft, keepDraft } from "../core/drafts.js";
+import { inTurn } from "../core/edits.js";
+import { isComposing } from "../core/typing.js";
 import { className, classWords, fieldName, t, vocabulary } from "../core/words.js";
-import { openFields, speakerMark } from "./marks.js";
+import { openFields, shownWords, speakerMark } from "./marks.js";
 
 const DIGITS = [..."1234567890"];
 
-/** Words that were typed and not saved, so that neither a refresh nor a stray click loses them. */
-const drafts = new Map();
-
-export const draftedFields = (segment) =>
-  [...drafts.keys()]
-    .map((key) => key.split(" "))
-    .filter(([segmentId]) => segmentId === segment.segment_id)
-    .map(([, field]) => (field === "speaker_name" ? "speaker_id" : field));
-
-/**
- * `host` has `correct(field, value, words, isWholeSpeaker)`, `confirm(fields)`, `isWholeSpeaker`
- * and `setWholeSpeaker`. Returns the element, and what each key does.
- */
+/** `host` is the inspector. Returns the element, and what each key does. */
 export function editor(segment, field, host) {
   const about = vocabulary.fields[field];
   const keys = {};
@@ -28,7 +18,7 @@ export function editor(segment, field, host) {
   function choice(key, content, isChosen, change) {
     const isUpheld = isChosen && !isWhole && !about?.is_list && segment[field] !== null;
     const open = openFields(segment).filter((each) => each === field);
-    const act = isUpheld ? () => host.confirm(open, field) : change;
+    const act = isUpheld ? () => host.edits.confirm(open, field) : change;
     if (key) keys[key.toLowerCase()] = act;
     const onclick = () => host.act(act);
     return el("button.choice", { onclick, "aria-pressed": isChosen }, key && kbd(key), content);
@@ -37,28 +27,25 @@ export function editor(segment, field, host) {
   const parts = [];
   const mayBeWhole = field === "speaker_id" || about?.group === "speaker";
   const isWhole = mayBeWhole && host.isWholeSpeaker;
-  const correct = (value, words) => host.correct(field, value, words, isWhole);
+  const correct = (value, words) => host.edits.correct(field, value, words, { isWhole });
   if (field === "speaker_id") parts.push(speakerChoices(segment, choice, correct));
   else if (about?.classes.length) parts.push(classChoices(segment, field, choice, correct));
   if (field === "emotion" && segment.emotion) parts.push(intensities(segment, keys, host));
   if (mayBeWhole) {
     keys.w = () => host.setWholeSpeaker(!host.isWholeSpeaker);
     parts.push(wholeSpeakerBox(segment, field, isWhole, keys.w));
+    const n = isWhole && segment.checked_elsewhere[field];
+    if (n) parts.push(el(".banner", t("edit.replaces", { n })));
   }
 
-  const write = (name, value, hint, send) => wordsBox(segment, name, value, hint, send, host);
+  const write = (name, saved, hint) => wordsBox(segment, name, saved, hint, isWhole, host);
   if (field === "speaker_id") {
-    const rename = (name) => host.correct("speaker_name", name, name, true);
-    parts.push(write("speaker_name", "", t("edit.rename", { name: segment.speaker_name }), rename));
-  } else if (about?.classes.length) {
-    parts.push(write(field, "", t("edit.own_words"), (words) => correct(words, words)));
-  } else {
-    const now = segment.words[field] ?? "";
-    parts.push(write(field, now, fieldName(field), (words) => correct(words, words)));
-  }
+    parts.push(write("speaker_name", "", t("edit.rename", { name: segment.speaker_name })));
+  } else if (about?.classes.length) parts.push(write(field, "", t("edit.own_words")));
+  else parts.push(write(field, segment.words[field] ?? "", fieldName(field)));
 
   if (openFields(segment).includes(field)) {
-    keys.c = () => host.confirm([field]);
+    keys.c = () => host.edits.confirm([field]);
     const onclick = () => host.act(keys.c);
     parts.push(el("button.confirm-one", { onclick }, kbd("C"), t("edit.confirm_one")));
   }
@@ -92,7 +79,8 @@ function intensities(segment, keys, host) {
     );
   const set = (name) => {
     const words = `${className("emotion", segment.emotion)} · ${className("intensity", name)}`;
-    return host.correct("emotion", `${segment.emotion} (${name})`, words, false, "intensity");
+    const value = `${segment.emotion} (${name})`;
+    return host.edits.correct("emotion", value, words, { changed: "intensity" });
   };
   keys.i = () => set(names[(names.findIndex(isHeld) + 1) % names.length]);
   const button = (name) => {
@@ -127,10 +115,10 @@ function wholeSpeakerBox(segment, field, checked, onchange) {
   return el("label.whole", el("input", { type: "checkbox", checked, onchange }), words, kbd("W"));
 }
 
-function wordsBox(segment, field, saved, hint, send, host) {
-  const key = `${segment.segment_id} ${field}`;
+function wordsBox(segment, field, saved, hint, isWhole, host) {
+  const { segment_id: id } = segment;
   const box = el("textarea", {
-    value: drafts.get(key) ?? saved,
+    value: draftOf(id, field)?.words ?? saved,
     placeholder: hint,
     "aria-label": hint,
     rows: saved ? 3 : 1,
@@ -143,27 +131,24 @@ function wordsBox(segment, field, saved, hint, send, host) {
     const words = box.value.trim();
     box.blur();
     if (!isChanged()) return;
-    host.act(async () => {
-      drafts.delete(key);
-      try {
-        await send(words);
-      } catch (error) {
-        drafts.set(key, words);
-        throw error;
-      }
-    });
+    const draft = draftOf(id, field);
+    // A second click on Save finds the draft saved, or refused and no longer the same.
+    const isDue = () => host.holds(id) && draft === draftOf(id, field);
+    inTurn(() => isDue() && host.edits.correct(field, words, words, { isWhole, isTyped: true }));
   };
   // The box keeps the focus, or a redraw on its blur could take the button from under the click.
   const onmousedown = (event) => event.preventDefault();
-  const button = el("button.primary", { onclick: submit, onmousedown }, t("edit.save"), kbd("↵"));
+  const onclick = (event) => event.detail < 2 && submit();
+  const button = el("button.primary", { onclick, onmousedown }, t("edit.save"), kbd("↵"));
   const prompt = kbd("E");
   const update = () => {
     button.hidden = !isChanged();
     prompt.hidden = isChanged();
+    if (!isChanged()) dropDraft(id, field);
   };
   box.oninput = () => {
-    if (isChanged()) drafts.set(key, box.value);
-    else drafts.delete(key);
+    const { base } = draftOf(id, field) ?? { base: shownWords(segment, field) };
+    keepDraft(id, field, { words: box.value, base });
     update();
   };
   box.onkeydown = (event) => {
@@ -172,7 +157,6 @@ function wordsBox(segment, field, saved, hint, send, host) {
       event.preventDefault();
       submit();
     } else if (event.key === "Escape") {
-      drafts.delete(key);
       box.value = saved;
       update();
     }

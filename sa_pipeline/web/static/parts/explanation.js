@@ -1,9 +1,9 @@
 // What `explain` says of a label.
 
+import { correctionWords } from "../core/correction-words.js";
 import { el } from "../core/dom.js";
 import { clock, fileName, moment, percent } from "../core/format.js";
 import { className, named, t } from "../core/words.js";
-import { correctionWords } from "./correction-words.js";
 import { stateMark } from "./marks.js";
 
 /** The sections that the user has unfolded stay so from one label to the next. */

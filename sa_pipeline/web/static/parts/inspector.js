@@ -2,17 +2,20 @@
 
 import { get } from "../core/api.js";
 import { el, emptyState, fill, kbd, newestOnly } from "../core/dom.js";
-import { inTurn, save } from "../core/edits.js";
+import { draftedLabel } from "../core/drafts.js";
+import { changeInTurn, edits, GLANCE_MS, inTurn, isIdle } from "../core/edits.js";
 import { clock, duration, link } from "../core/format.js";
-import { isTyping } from "../core/keys.js";
-import { errorWords, notify } from "../core/notices.js";
+import { errorWords } from "../core/notices.js";
 import { player } from "../core/player.js";
+import { isTyping } from "../core/typing.js";
 import { fieldName, t } from "../core/words.js";
-import { draftedFields, editor } from "./editor.js";
+import { editor } from "./editor.js";
 import { explanation } from "./explanation.js";
 import { FIELD_ORDER, labelTable } from "./label-table.js";
-import { flagMarks, mostDoubtfulField, openFields } from "./marks.js";
+import { flagMarks, mostDoubtfulField } from "./marks.js";
+import { SegmentEdits } from "./segment-edits.js";
 import { Transport } from "./transport.js";
+import { typeAhead } from "./type-ahead.js";
 
 const EXPLAIN_REST_MS = 150;
 const FIELD_KEYS = [..."1234567890nuwci"];
@@ -21,6 +24,7 @@ export class Inspector {
   segment = null;
   field = null;
   isWholeSpeaker = false;
+  edits = new SegmentEdits(this);
   element = el("section.inspector");
   #head = el("header");
   #labels = el(".labels");
@@ -30,6 +34,10 @@ export class Inspector {
   #editorKeys = {};
   #explained = null;
   #wantedId = null;
+  /** While a segment is on its way, what is to be done once it is drawn; else null. */
+  #onArrival = null;
+  #isMovingOn = false;
+  #movedOnAt = -Infinity;
   #timer;
 
   /**
@@ -37,42 +45,78 @@ export class Inspector {
    * all. `onEdit(field)` hears of each change; the field is null if the segment was dealt with.
    */
   constructor(signal, { isWide = false, onlyField = null, onEdit = () => {} } = {}) {
-    Object.assign(this, { signal, isWide, onlyField });
-    this.onEdit = (field) => signal.aborted || onEdit(field);
+    Object.assign(this, { signal, isWide, onlyField, onEdit });
     this.transport = new Transport(signal);
     this.element.classList.toggle("wide", isWide);
     this.clear();
+    const onUndo = ({ detail: segmentId }) =>
+      inTurn(async () => {
+        if (this.holds(segmentId)) await this.reload();
+        if (this.holds(segmentId)) this.edits.lookAfresh();
+      });
+    edits.addEventListener("undone", onUndo, { signal });
   }
 
   clear(state = emptyState(t("inspector.empty"), t("inspector.empty_advice"))) {
-    [this.segment, this.#wantedId] = [null, null];
+    [this.segment, this.#wantedId, this.#onArrival] = [null, null, null];
     fill(this.element, state);
+  }
+
+  /** A segment is coming, though the view does not know yet which. */
+  expect() {
+    const waiting = this.#onArrival ?? [];
+    this.clear(el(""));
+    this.#onArrival = waiting;
+  }
+
+  /** Whether this segment is in sight, and no other is on its way. */
+  holds(segmentId = this.segment?.segment_id) {
+    return segmentId === this.#wantedId && segmentId === this.segment?.segment_id;
   }
 
   #fetch = newestOnly((segmentId) => get(["segments", segmentId]));
 
   async show(segmentId, { field = this.field, plays = true } = {}) {
+    if (!this.holds(segmentId)) field = draftedLabel(segmentId) ?? field;
     this.#wantedId = segmentId;
+    this.#onArrival ??= [];
     [this.field, this.isWholeSpeaker] = [field, false];
-    if (isTyping(document.activeElement) && this.#isFocused) document.activeElement.blur();
+    if (this.#isTyping) document.activeElement.blur();
     const segment = await this.#load();
     if (!segment || this.signal.aborted) return;
     if (plays) player.play(segment);
     else if (player.segment?.segment_id !== segmentId) player.stop();
-    this.#draw();
+    this.#arrive(segment);
   }
 
+  #arrive(segment) {
+    const waiting = this.#onArrival ?? [];
+    if (this.#isMovingOn) this.#movedOnAt = performance.now();
+    [this.segment, this.#onArrival, this.#isMovingOn] = [segment, null, false];
+    this.edits.lookAfresh();
+    this.#draw();
+    for (const action of waiting) action();
+  }
+
+  /** For the pulse, which must not overtake what the user is waiting for. */
   async refresh() {
-    if (!this.segment || this.segment.segment_id !== this.#wantedId) return;
-    const before = JSON.stringify(this.segment);
+    if (!this.holds()) return;
+    const before = this.segment;
     const segment = await get(["segments", this.#wantedId]).catch((error) => error);
-    // An edit or a move that came meanwhile has fetched something newer.
-    if (JSON.stringify(this.segment) !== before || this.segment.segment_id !== this.#wantedId)
-      return;
+    if (this.segment !== before || !this.holds()) return;
     if (segment.status === 404) return this.#showGone();
-    if (segment instanceof Error || JSON.stringify(segment) === before) return;
+    if (segment instanceof Error || JSON.stringify(segment) === JSON.stringify(before)) return;
+    this.#replace(segment);
+  }
+
+  async reload() {
+    const segment = !this.#onArrival && this.holds() && (await this.#load());
+    if (segment) this.#replace(segment);
+  }
+
+  #replace(segment) {
     // Redrawing would end an input method's composition, and only what is drawn may be confirmed.
-    if (isTyping(document.activeElement) && this.#isFocused) {
+    if (this.#isTyping) {
       const later = () => setTimeout(() => inTurn(() => this.refresh()));
       return document.activeElement.addEventListener("blur", later, { once: true });
     }
@@ -81,24 +125,25 @@ export class Inspector {
   }
 
   async #load() {
-    if (!this.#wantedId) return null;
     try {
       const segment = await this.#fetch(this.#wantedId);
-      if (!segment || segment.segment_id !== this.#wantedId) return null;
-      this.segment = segment;
-      return segment;
+      return segment?.segment_id === this.#wantedId ? segment : null;
     } catch (error) {
       if (error.status !== 404) throw error;
       return this.#showGone();
     }
   }
 
+  /** Unsaved words stay in sight, to be copied. Their draft goes with the segment. */
   #showGone() {
-    this.clear(emptyState(t("inspector.gone"), t("inspector.gone_advice")));
+    const box = this.element.querySelector(".words-box:has(button:not([hidden])) textarea");
+    const state = emptyState(t("inspector.gone"), t("inspector.gone_advice"));
+    if (box && this.holds()) state.append(el("p", t("draft.left")), el("code", box.value));
+    this.clear(state);
   }
 
-  get #isFocused() {
-    return this.element.contains(document.activeElement);
+  get #isTyping() {
+    return isTyping(document.activeElement) && this.element.contains(document.activeElement);
   }
 
   open(field) {
@@ -108,7 +153,6 @@ export class Inspector {
     this.#draw();
   }
 
-  /** The keys. Those that need no server act at once, so that typing can follow T directly. */
   keys(step) {
     const move = (by) => () =>
       inTurn(() => {
@@ -122,32 +166,46 @@ export class Inspector {
       ...Object.fromEntries(FIELD_KEYS.map(inField)),
       ...{ j: next, ArrowRight: next, k: previous, ArrowLeft: previous },
       ...{ ArrowDown: move(1), ArrowUp: move(-1) },
-      Space: () => this.segment && this.transport.toggle(),
-      r: () => this.segment && player.play(this.segment),
-      o: () => this.segment && this.transport.otherVersion(),
-      l: () => this.act(() => this.open(mostDoubtfulField(this.segment))),
-      s: () => this.act(() => this.open("speaker_id")),
-      t: () => this.#type("text"),
-      e: () => this.#type(this.field ?? "text"),
-      x: () => this.act(() => this.#toggleRejected()),
-      Enter: () => this.act(() => this.#confirmAll()),
+      Space: () => this.holds() && this.transport.toggle(),
+      r: () => this.holds() && player.play(this.segment),
+      o: () => this.holds() && this.transport.otherVersion(),
+      l: () => this.#whenShown(() => this.open(mostDoubtfulField(this.segment))),
+      s: () => this.#whenShown(() => this.open("speaker_id")),
+      t: () => this.#type(() => "text"),
+      e: () => this.#type(() => this.field ?? "text"),
+      x: (event) => this.act(() => this.edits.setRejected(!event.shiftKey)),
+      Enter: () => this.act(() => this.edits.confirmAll()),
       Escape: () => !this.isWide && this.open(null),
     };
   }
 
+  /** On the segment that the keys before it lead to. */
+  #whenShown(action) {
+    inTurn(() => (this.#onArrival ? this.#onArrival.push(action) : this.segment && action()));
+  }
+
+  /** The letters that follow are typing from this moment on, whatever is still loading. */
   #type(field) {
+    if (isIdle() && !this.#onArrival) return this.typeIn(field());
+    const handOver = typeAhead(this.signal);
+    this.#whenShown(() => handOver((words) => this.typeIn(field(), words)));
+  }
+
+  typeIn(field, words = "") {
     this.open(field);
     const box = this.element.querySelector("textarea");
-    box?.focus();
-    box?.setSelectionRange(box.value.length, box.value.length);
+    if (!box) return;
+    box.focus();
+    box.value += words;
+    box.setSelectionRange(box.value.length, box.value.length);
+    if (words) box.dispatchEvent(new Event("input"));
   }
 
   /** An impatient second Enter must not confirm the next segment, which nobody has heard yet. */
   act(action) {
     const seenId = this.segment?.segment_id;
-    const isInHand = () =>
-      seenId && seenId === this.#wantedId && this.segment?.segment_id === seenId;
-    return inTurn(() => isInHand() && action());
+    if (!seenId || performance.now() < this.#movedOnAt + GLANCE_MS) return;
+    return changeInTurn(() => this.holds(seenId) && action());
   }
 
   setWholeSpeaker(isWhole) {
@@ -155,60 +213,12 @@ export class Inspector {
     this.#draw();
   }
 
-  async correct(field, value, words, isWholeSpeaker, changed = field) {
-    const body = { field, value, whole_speaker: isWholeSpeaker };
-    const key = isWholeSpeaker && field !== "speaker_name" ? "saved.whole_speaker" : "saved.one";
-    await this.#save("correct", body, () => t(key, { field: fieldName(field), value: words }));
-    await this.onEdit(changed);
-  }
-
-  async confirm(fields, changed = fields[0]) {
-    const unsaved = draftedFields(this.segment)[0];
-    if (unsaved) {
-      this.#type(unsaved);
-      return notify(t("edit.unsaved"));
-    }
-    const seen = Object.fromEntries(fields.map((field) => [field, this.segment.words[field]]));
-    const describe = (taken) =>
-      t("saved.confirmed", { field: fieldName(taken[0]), n: taken.length });
-    if (fields.length) await this.#save("confirm", { seen }, describe);
-    await this.onEdit(changed);
-  }
-
-  #confirmAll() {
-    const { onlyField, segment } = this;
-    if (segment.flags.includes("rejected")) return this.onEdit(null);
-    // Only a known value can be confirmed, so "I cannot tell either" is a correction.
-    if (
-      onlyField &&
-      segment.words[onlyField] === null &&
-      !segment.checked_fields.includes(onlyField)
-    ) {
-      return this.correct(onlyField, "unknown", t("unknown"), false, null);
-    }
-    return this.confirm(
-      openFields(segment).filter((f) => f === (onlyField ?? f)),
-      null,
-    );
-  }
-
-  async #toggleRejected() {
-    const wasRejected = this.segment.flags.includes("rejected");
-    const body = { field: "rejected", value: wasRejected ? "no" : "yes" };
-    await this.#save("correct", body, () => t(wasRejected ? "saved.restored" : "saved.rejected"));
-    await this.onEdit(wasRejected ? "rejected" : null);
-  }
-
-  async #save(verb, body, describe) {
-    try {
-      await save(this.segment.segment_id, verb, body, describe);
-    } catch (error) {
-      if (error.status === 409) error.message = t("saved.conflict");
-      if (error.status === 409 && (await this.#load())) this.#draw();
-      throw error;
-    }
-    this.isWholeSpeaker = false;
-    if (await this.#load()) this.#draw();
+  /** Tells the view, which may move on. */
+  async edited(segmentId, field) {
+    if (this.signal.aborted || !this.holds(segmentId)) return;
+    this.#isMovingOn = true;
+    await this.onEdit(field);
+    if (!this.#onArrival) this.#isMovingOn = false;
   }
 
   #draw() {
@@ -217,7 +227,7 @@ export class Inspector {
     if (this.isWide) this.field ??= mostDoubtfulField(segment);
     if (!this.#head.isConnected) {
       const body = el(".body", this.#labels, this.isWide && this.#pane);
-      fill(this.element, this.#head, this.transport.element, body, this.#foot);
+      fill(this.element, this.#head, this.transport.element, this.edits.refusal, body, this.#foot);
     }
     this.element.dataset.segment = segment.segment_id;
     fill(this.#head, heading(segment));
@@ -244,15 +254,15 @@ export class Inspector {
     return [
       el(
         "button.primary",
-        { onclick: () => this.act(() => this.#confirmAll()), disabled: isRejected },
+        { onclick: () => this.act(() => this.edits.confirmAll()), disabled: isRejected },
         confirm,
         kbd("↵"),
       ),
       el(
         "button.danger",
-        { onclick: () => this.act(() => this.#toggleRejected()) },
+        { onclick: () => this.act(() => this.edits.setRejected(!isRejected)) },
         t(isRejected ? "edit.restore" : "edit.reject"),
-        kbd("X"),
+        kbd(isRejected ? "⇧X" : "X"),
       ),
     ];
   }

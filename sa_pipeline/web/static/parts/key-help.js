@@ -21,6 +21,7 @@ const KEYS = {
   confirm_one: ["C"],
   confirm: ["↵"],
   reject: ["X"],
+  restore: ["⇧X"],
   undo: ["Z"],
   close: ["Esc"],
   zoom: ["+", "−"],

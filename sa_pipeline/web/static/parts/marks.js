@@ -21,6 +21,9 @@ export const stateMark = (state, kind = "state") =>
 export const doneMark = (row) =>
   row.is_done && !row.flags.includes("rejected") && el("span.flag.checked", t("checked"));
 
+export const shownWords = (segment, field) =>
+  field === "speaker_name" ? segment.speaker_name : segment.words[field];
+
 export const confidenceOf = (row, field) => row[`${field}_confidence`] ?? null;
 
 /** "checked", "disputed", "low" or null. */

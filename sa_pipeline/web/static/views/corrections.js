@@ -1,12 +1,12 @@
 // What people corrected, newest first, with undo. One that no segment holds is listed here.
 
 import { get } from "../core/api.js";
+import { correctionWords } from "../core/correction-words.js";
 import { el, emptyState, fill, newestOnly } from "../core/dom.js";
-import { inTurn, undo } from "../core/edits.js";
+import { changeInTurn, undo } from "../core/edits.js";
 import { clock, link, moment } from "../core/format.js";
-import { notify, report } from "../core/notices.js";
+import { report } from "../core/notices.js";
 import { fieldName, named, t } from "../core/words.js";
-import { correctionWords } from "../parts/correction-words.js";
 import { stateMark } from "../parts/marks.js";
 
 const STATES = ["applied", "pending", "unplaced", "replaced", "undone"];
@@ -67,11 +67,15 @@ function row(entry) {
   const href = entry.segment_id
     ? link("segments", entry.segment_id, { field: linkedField(entry) })
     : link("recordings", entry.recording_id, { at: entry.start_time });
-  const onclick = () =>
-    inTurn(async () => {
-      await undo(entry.correction_id);
-      notify(t("undo.done", { what: correctionWords(entry) }));
-    });
+  const edit = {
+    id: entry.correction_id,
+    since: entry.last_entry,
+    fields: entry.fields,
+    segmentId: entry.segment_id,
+    message: correctionWords(entry),
+  };
+  // By a double click's second half, another row may have moved under the pointer.
+  const onclick = (event) => event.detail < 2 && changeInTurn(() => undo(edit));
   const isEdit = entry.action === "correct" && entry.field !== "rejected";
   const details = [
     isEdit && t("corrections.was", { value: entry.previous_value ?? t("unknown") }),
@@ -90,7 +94,7 @@ function row(entry) {
       el("bdi", entry.recording_name),
       el("span.faint", clock(entry.start_time, true)),
     ),
-    el("", el("p.change", correctionWords(entry)), el("p.faint.text", { title: details }, details)),
+    el("", el("p.change", edit.message), el("p.faint.text", { title: details }, details)),
     el(
       "",
       stateMark(entry.state, "correction"),

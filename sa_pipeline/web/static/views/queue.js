@@ -84,7 +84,7 @@ export function queueView({ query, setQuery, signal }) {
   /** The next answer from the server then brings a segment, or the end. */
   function letGo() {
     current = null;
-    inspector.clear(el(""));
+    inspector.expect();
   }
 
   async function show(row) {
@@ -170,6 +170,7 @@ export function queueView({ query, setQuery, signal }) {
     load().catch(report);
   }
 
+  inspector.expect();
   edits.addEventListener("undone", onUndo, { signal });
   return {
     title: t("view.queue"),

@@ -61,9 +61,11 @@ export function recordingView({ id, query, signal }, linkedId = null) {
       );
     }
     if (linkedId) await inspector.show(linkedId);
-    else if (!Number.isFinite(start)) await pick(0, undefined, false);
+    else if (Number.isFinite(start)) inspector.clear();
+    else await pick(0, undefined, false);
   }
 
+  inspector.expect();
   const onUndo = ({ detail }) => inTurn(() => pick(indexOf(detail), undefined, false));
   edits.addEventListener("undone", onUndo, { signal });
   const main = el(".stack.grow", head, banner, body);

@@ -1,6 +1,6 @@
 // A correction, in words.
 
-import { className, classWords, fieldName, t } from "../core/words.js";
+import { className, classWords, fieldName, t } from "./words.js";
 
 /** `entry.fields` is there if one confirmation covers several. */
 export function correctionWords(entry) {

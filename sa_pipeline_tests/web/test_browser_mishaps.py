@@ -1,0 +1,216 @@
+"""Second tabs, second Enters, slow answers and reloads lose nothing, and check nothing."""
+
+import socket
+import threading
+
+import pytest
+import uvicorn
+from playwright.sync_api import expect
+
+from sa_pipeline.pipeline import corrections
+from sa_pipeline.pipeline.recompose import apply_corrections
+from sa_pipeline.store.corrections import read_log
+from sa_pipeline.web.app import create_app
+from sa_pipeline_tests.web.browser import (
+    PATIENCE_MS,
+    chromium,
+    label,
+    let_it_be_seen,
+    needs_chromium,
+)
+from sa_pipeline_tests.web.scene import TALK
+from sa_pipeline_tests.web.script import MARKUP, TEXTS
+
+pytestmark = needs_chromium
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def url(own_home):
+    """In this process and without Dagster, which saves seconds a test."""
+    app = create_app(own_home, apply_corrections)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def tab(browser, url, reading):
+    """On the talk's first segment."""
+    tab, faults = browser.new_page(base_url=url, locale="en-GB"), []
+    tab.set_default_timeout(PATIENCE_MS)
+    tab.on("pageerror", lambda error: faults.append(error))
+    tab.goto(f"/#/segments/{reading.talk[0]}")
+    expect(label(tab, "text")).to_contain_text(TEXTS[0])
+    yield tab
+    tab.close()
+    assert faults == []
+
+
+@pytest.fixture
+def elsewhere(own_home, reading):
+    """Corrects the first segment, as another tab or the command does."""
+    return lambda field, value: corrections.correct(own_home, reading.talk[0], field, value)
+
+
+@pytest.fixture
+def logged(own_home, reading):
+    return lambda: [
+        entry.edits[0].value if entry.action == "correct" else entry.action
+        for entry in read_log(own_home, reading.ids[TALK])
+    ]
+
+
+def press(tab, *keys):
+    for key in keys:
+        tab.keyboard.press(key)
+
+
+def keydown(key):
+    """A press from inside the page, so that no slow machine can stretch a double one."""
+    event = f"new KeyboardEvent('keydown', {{ key: '{key}', bubbles: true }})"
+    return f"document.body.dispatchEvent({event})"
+
+
+def hold_request(tab, ending):
+    """The next such request waits for `held`, which the test resolves or rejects."""
+    script = """(ending) => {
+        const real = fetch;
+        window.held = Promise.withResolvers();
+        held.promise.catch(() => {});
+        window.fetch = (url, options) => {
+            if (!url.endsWith(ending)) return real(url, options);
+            window.fetch = real;
+            return held.promise.then(() => real(url, options));
+        };
+    }"""
+    tab.evaluate(script, ending)
+
+
+def pulse(tab):
+    """As on coming back to the tab."""
+    tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
+def test_a_stale_tab_shows_what_changed_and_keeps_what_was_typed(tab, elsewhere, logged):
+    refusal = tab.locator(".refusal li")
+    tab.keyboard.type("tmine")
+    elsewhere("text", MARKUP)
+    press(tab, "Enter", "Enter")
+    expect(refusal).to_have_text([f"Transcript → {MARKUP}"])
+    expect(tab.locator("textarea")).to_have_value(f"{TEXTS[0]}mine")
+    assert logged() == [MARKUP]
+    press(tab, "t", "Enter")
+    expect(label(tab, "text")).to_contain_text("mine")
+    expect(refusal).to_have_count(0)
+
+    # A change that was drawn a moment before the key is as unseen as one that was not.
+    label(tab, "emotion").click()
+    elsewhere("rejected", "yes")
+    pulse(tab)
+    expect(tab.locator(".inspector .flag.rejected")).to_be_visible()
+    let_it_be_seen(tab)
+    tab.evaluate(f"[1, 2].forEach(() => {keydown('u')})")
+    expect(refusal).to_have_text(["Segment rejected"])
+    let_it_be_seen(tab)
+    press(tab, "x")
+    expect(tab.locator(".notice")).to_contain_text("rejected already")
+    press(tab, "Shift+X")
+    expect(tab.locator(".notice")).to_contain_text("restored")
+    assert logged() == [MARKUP, f"{TEXTS[0]}mine", "yes", "no"]
+
+
+def test_no_enter_that_belongs_to_typing_confirms_and_nor_does_a_double_one(tab, logged):
+    press(tab, "t")
+    composition = {"text": "hao", "selectionStart": 3, "selectionEnd": 3}
+    tab.context.new_cdp_session(tab).send("Input.imeSetComposition", composition)
+    tab.locator("textarea").dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
+    tab.keyboard.insert_text("好")
+    press(tab, "Enter")
+    expect(label(tab, "text")).to_contain_text("好")
+    press(tab, "Shift", "Enter", "Enter")
+    expect(tab.locator(".notice")).to_contain_text("Nothing was confirmed")
+    assert logged() == [f"{TEXTS[0]}好"]
+
+    tab.evaluate(f"""() => new MutationObserver(([{{ target, oldValue }}]) => {{
+        if (target.dataset.segment !== oldValue) {keydown("Enter")};
+    }}).observe(
+        document.querySelector(".inspector"),
+        {{ attributeFilter: ["data-segment"], attributeOldValue: true }},
+    )""")
+    press(tab, "Escape", "Enter")
+    expect(label(tab, "text")).to_contain_text(TEXTS[1])
+    let_it_be_seen(tab)
+    assert logged() == [f"{TEXTS[0]}好", "confirm"]
+
+
+def test_typing_waits_for_its_segment_and_outlasts_a_reload_but_not_the_segment(
+    tab, reading, own_home, logged, command
+):
+    box = tab.locator(".inspector textarea")
+    hold_request(tab, reading.talk[1])
+    tab.keyboard.type("jt jazz x1\n")
+    tab.evaluate("held.resolve()")
+    expect(box).to_have_value(f"{TEXTS[1]} jazz x1")
+    tab.keyboard.type("!")
+    assert logged() == []
+
+    corrections.correct(own_home, reading.talk[1], "text", "Theirs.")
+    tab.reload()
+    expect(box).to_have_value(f"{TEXTS[1]} jazz x1!")
+    press(tab, "t", "Enter")
+    expect(tab.locator(".refusal li")).to_have_text([f"Transcript: {TEXTS[1]} → Theirs."])
+    assert logged() == ["Theirs."]
+
+    press(tab, "t")
+    command("remove", reading.ids[TALK])
+    pulse(tab)
+    expect(tab.locator(".notice")).to_contain_text("their segment is gone")
+    assert "jazz" not in tab.evaluate("JSON.stringify([sessionStorage, localStorage])")
+    expect(box).to_have_count(0)
+    press(tab, "z")
+    expect(tab.locator(".notice")).to_contain_text("The box you were typing in has closed")
+
+
+def test_an_undo_that_fails_is_still_the_next_one(tab, elsewhere, logged):
+    notice = tab.locator(".notice")
+    for field in ("gender", "pitch"):
+        label(tab, field).click()
+        press(tab, "u")
+        expect(label(tab, field)).to_contain_text("unknown✓")
+    hold_request(tab, "/undo")
+    press(tab, "z")
+    tab.evaluate("held.reject(new TypeError('Failed to fetch'))")
+    expect(notice).to_contain_text("does not answer")
+    elsewhere("emotion", "sad")
+    let_it_be_seen(tab)
+    press(tab, "z")
+    expect(notice).to_contain_text("Not undone: Pitch → unknown")
+    expect(notice.locator("li")).to_have_text(["Emotion → sad"])
+    let_it_be_seen(tab)
+    press(tab, "z")
+    expect(notice).to_have_text("Undone: Pitch → unknown")
+    expect(label(tab, "gender")).to_contain_text("unknown✓")
+    assert logged().count("undo") == 1
+
+
+def test_undo_on_a_row_takes_back_what_the_row_says(tab, elsewhere, own_home, reading):
+    corrections.confirm(own_home, reading.talk[0], ["gender", "emotion", "text"])
+    elsewhere("gender", "male")
+    tab.get_by_role("link", name="Corrections").click()
+    pulse(tab)
+    rows = tab.locator(".correction")
+    rows.filter(has_text="Gender confirmed").get_by_role("button").click()
+    expect(rows.locator(".state")).to_have_text(["Applied", "Undone", "Applied"])
+    expect(rows.locator(".change")).to_have_text(
+        ["Gender → male", "Gender confirmed", "2 labels confirmed"]
+    )
