@@ -8,8 +8,9 @@ from statistics import fmean
 from sa_pipeline.agents import context, scales
 from sa_pipeline.config.policy import planning_policy
 from sa_pipeline.config.wording import class_words, emotion_words
-from sa_pipeline.frontend.activity import Span
+from sa_pipeline.frontend.activity import PAD_MS, Span
 from sa_pipeline.frontend.spoken import spoken_text
+from sa_pipeline.frontend.text import bare
 from sa_pipeline.frontend.text_check import checked, speech_of
 from sa_pipeline.frontend.text_fitting import fitted
 from sa_pipeline.priors.syllables import count_syllables
@@ -29,6 +30,17 @@ def applied_by_segment(rows: Sequence[Correction]) -> defaultdict[str, dict[str,
         if row.state == "applied" and row.segment_id:
             applied[row.segment_id][row.field] = row
     return applied
+
+
+def contradicts_a_person(start_ms: int, end_ms: int, text: str, rows: Sequence[Correction]) -> bool:
+    """Whether someone gave these seconds other words, in a correction that fits no segment now."""
+    for row in rows:
+        shared_ms = min(end_ms, row.end_time) - max(start_ms, row.start_time)
+        if (row.field, row.state) == ("text", "unplaced") and shared_ms > 2 * PAD_MS:
+            theirs, ours = bare(row.value or ""), bare(text)
+            if row.action == "correct" and ours not in theirs and not (theirs and theirs in ours):
+                return True
+    return False
 
 
 def corrected_states(

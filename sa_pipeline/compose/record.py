@@ -9,6 +9,7 @@ from sa_pipeline.compose.caption import compose_caption
 from sa_pipeline.compose.corrected import (
     Corrections,
     applied_by_segment,
+    contradicts_a_person,
     corrected_reviews,
     corrected_states,
 )
@@ -45,6 +46,7 @@ def compose_annotations(
     judged: defaultdict[str, dict[str, Review]] = defaultdict(dict)
     for review in final_reviews:
         judged[review.segment_id][review.field] = review
+    unplaced = [row for row in corrections if row.state == "unplaced"]
     corrections_of = applied_by_segment(corrections)
     states = corrected_states(found, corrections_of)
     reviews_of = corrected_reviews(found, states, judged, corrections_of, label_language)
@@ -81,7 +83,7 @@ def compose_annotations(
                 **values,
                 recording_id=segment.recording_id,
                 segment_id=segment.segment_id,
-                flags=_flags(state, reviews, own, judged[state.segment_id]),
+                flags=_flags(state, reviews, own, judged[state.segment_id], unplaced),
                 disputed_fields=tuple(field for field in OBSERVED_FIELDS if field not in trusted),
                 classes=_classes(labels),
                 confidence={field: label.confidence for field, label in labels.items()},
@@ -114,21 +116,29 @@ def _checked_fields(corrections: Corrections) -> tuple[str, ...]:
 
 
 def _flags(
-    state: SegmentState, reviews: Reviews, corrections: Corrections, by_models: Reviews
+    state: SegmentState,
+    reviews: Reviews,
+    corrections: Corrections,
+    by_models: Reviews,
+    unplaced: Sequence[Correction],
 ) -> tuple[Flag, ...]:
     sounds = reviews["background_sound"].label.classes
     if sounds is None:  # a correction that names no class does not say that the music is gone
         sounds = by_models["background_sound"].label.classes
     acoustics = state.prior.acoustics
+    segment = state.segment
+    is_suspect = is_language_unsure(segment.language_confidence) or contradicts_a_person(
+        segment.start_time, segment.end_time, state.transcript.text, unplaced
+    )
     applies = {
         "disputed": any(row.verdict == "disputed" for row in reviews.values()),
-        "overlap": state.segment.overlap_ratio * state.segment.duration_ms >= OTHER_VOICE_MS,
+        "overlap": segment.overlap_ratio * segment.duration_ms >= OTHER_VOICE_MS,
         "clipped": (acoustics.clipping_ratio or 0) >= CLIPPED_FLAG_RATIO,
         "music": "music" in (sounds or ()),
         "singing": (state.prior.statistics.singing_score or 0) >= SINGING_FLAG_SCORE,
         "noisy": acoustics.snr_db is not None and acoustics.snr_db < NOISY_SNR_DB,
         "doubtful_text": is_doubtful(state.transcript)
-        or ("text" not in corrections and is_language_unsure(state.segment.language_confidence)),
+        or ("text" not in corrections and is_suspect),
         "rejected": "rejected" in corrections and corrections["rejected"].value == YES,
     }
     return tuple(flag for flag in get_args(Flag) if applies.get(flag))

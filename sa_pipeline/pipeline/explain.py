@@ -1,16 +1,18 @@
 """Why a label says what it says."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import duckdb
 
+from sa_pipeline.compose.corrected import contradicts_a_person
 from sa_pipeline.frontend.languages import is_language_unsure
 from sa_pipeline.frontend.text import sound_of
 from sa_pipeline.frontend.text_check import mismatch
 from sa_pipeline.pipeline.segments import check_fields, pointer_holding, unknown_segment
 from sa_pipeline.schema.annotations import MISMATCH_MEASURES
+from sa_pipeline.schema.corrections import Correction
 from sa_pipeline.schema.speech import Transcript
 from sa_pipeline.schema.tables import CORRECTIONS, TABLES
 from sa_pipeline.store.home import Home
@@ -45,10 +47,16 @@ def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
     if not rows:
         raise unknown_segment(segment_id)
     row = json.loads(rows[0][0])
-    return row | {"doubts": list(_doubts(row)) if row["is_doubtful_text"] else []}
+    if not row["is_doubtful_text"]:
+        return row | {"doubts": []}
+    from sa_pipeline.store.results import read_rows
+
+    info = pointer.results.get(CORRECTIONS.name)
+    corrections = read_rows(home, recording_id, CORRECTIONS, info) if info else []
+    return row | {"doubts": list(_doubts(row, corrections))}
 
 
-def _doubts(row: dict[str, Any]) -> Iterator[str]:
+def _doubts(row: dict[str, Any], corrections: Sequence[Correction]) -> Iterator[str]:
     """Why the text has the flag `doubtful_text`."""
     evidence = row["evidence"]
     if not sound_of(row["value"]):
@@ -61,6 +69,9 @@ def _doubts(row: dict[str, Any]) -> Iterator[str]:
         yield fault
     if any(each["state"] == "applied" for each in row["corrections"]):
         return
+    source = row["source"]
+    if contradicts_a_person(source["start_time"], source["end_time"], row["value"], corrections):
+        yield "a person gave this stretch other words, which fit no segment: see `correct --list`"
     confidence, needed = evidence["text_confidence"], transcript.needed_confidence
     if confidence is not None and confidence < needed:
         yield f"the recogniser's confidence is {confidence:.3f}, under {needed:.3f}"

@@ -71,8 +71,10 @@ def warn_of_unplaced(home: Home) -> None:
 
 def _has_whole_log(home: Home, pointer: Pointer) -> bool:
     placed = pointer.results.get(CORRECTIONS.name)
-    is_placed = placed and placed.settings.get("log") == log_digest(home, pointer.recording_id)
-    return bool(is_placed) and not pointer.is_mixed
+    # An earlier release placed rejections more narrowly.
+    if placed is None or placed.version != CORRECTED_STAGES[0].version or pointer.is_mixed:
+        return False
+    return placed.settings.get("log") == log_digest(home, pointer.recording_id)
 
 
 def _recompose(engine: Engine, recording_id: str) -> Outcome:

@@ -11,6 +11,7 @@ from sa_pipeline.defs.instance import open_instance
 from sa_pipeline.errors import PipelineError, UsageError
 from sa_pipeline.pipeline import cleanup, corrections, engine, recompose
 from sa_pipeline.pipeline.diff import diff_of
+from sa_pipeline.pipeline.explain import explain
 from sa_pipeline.pipeline.rollback import roll_back
 from sa_pipeline.pipeline.status import status_of
 from sa_pipeline.schema.speech import Hints, Turn
@@ -95,6 +96,14 @@ def test_a_correction_reaches_all_that_follows_from_it_and_an_undo_takes_it_all_
     assert talk.records == before and set(talk.states) == {"undone"}
     with pytest.raises(UsageError, match="undone already"):
         corrections.undo(talk.home, made[0].correction_id)
+
+
+@pytest.mark.parametrize(("heard", "is_flagged"), [("Hello there.", True), ("Good bye!", False)])
+def test_words_that_a_person_replaced_are_doubted_in_a_new_segment(talk, heard, is_flagged):
+    talk.correct(1, "text", "Good bye.")
+    talk.run(timeline=(Turn(0, 2900, "A", f"Well. {heard} So."), Turn(3000, 3900, "B", "Yes.")))
+    assert [("doubtful_text" in each["flags"]) for each in talk.records] == [is_flagged, False]
+    assert bool(explain(talk.home, talk.segment(0), "text")["doubts"]) == is_flagged
 
 
 def test_corrections_outlast_a_backfill_a_rollback_a_new_timeline_a_prune_and_a_removal(talk):
