@@ -243,9 +243,10 @@ def test_a_correction_runs_no_model_and_waits_for_no_run(talk, monkeypatch):
     assert talk.records[0]["emotion"] == "sad"
 
 
-def test_a_damaged_log_is_named_and_never_written_over(talk):
+def test_a_damaged_log_with_no_spare_is_named_and_never_written_over(talk):
     talk.correct(0, "emotion", "sad")
     (log,) = (talk.home.root / "corrections").iterdir()
+    shutil.rmtree(talk.home.root / "spare")
     log.write_bytes(damaged := log.read_bytes() + b"{oops\n")
     with pytest.raises(PipelineError, match=f"{log.name}, line 2"):
         talk.correct(0, "emotion", "happy")

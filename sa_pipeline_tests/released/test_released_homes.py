@@ -2,6 +2,9 @@
 
 format_1.tar.xz is a two-second tone under the tests' fake models, with a manifest column, annotated
 as female and then as male. Its Dagster folder is left out.
+
+format_1_corrected.tar.xz is a whole project, made in another folder: two tones, a manifest, an SRT,
+`labels` and the home, with a rejection, a text, an undo, a whole speaker and a confirmation.
 """
 
 import gzip
@@ -13,6 +16,8 @@ import polars as pl
 import pytest
 
 from sa_pipeline.exports.formats import FORMATS
+from sa_pipeline_tests.keeping.project import Project
+from sa_pipeline_tests.keeping.project import contents as files_in
 from sa_pipeline_tests.web import scene
 
 SEGMENT = "talk-534f9578f633-00000000-00000900"
@@ -68,3 +73,34 @@ def test_its_texts_count_as_unchecked_in_the_views_and_the_page(ask, cli, home):
         assert page.get(f"segments/{SEGMENT}/explain/text")["doubts"] == []
     assert "warning" not in cli("correct", SEGMENT, "text", "Hello again.").stderr
     assert ask("explain", SEGMENT, "text")["value"] == "Hello again."
+
+
+def test_a_corrected_project_opens_whole_in_another_place_and_is_kept_from_then_on(cli, tmp_path):
+    with tarfile.open(Path(__file__).with_name("format_1_corrected.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    project = Project(tmp_path)
+    a, labels = project.id_of("a"), files_in(project.labels)
+    (log,) = project.home.glob("corrections/*.jsonl")
+    lines = log.read_bytes()
+
+    def assert_whole():
+        exported = project.exported()
+        assert "Given words." in exported["b"]
+        assert "Hello then." in exported["a"] and "Hello there." not in exported["a"]
+        second = project.records("a")[1]
+        assert (second["gender"], second["emotion"]) == ("male", "neutral")
+        assert {"text", "gender", "emotion"} <= set(second["checked_fields"])
+        assert project.metadata()[a] == {"consent": "yes", "licence": "CC0"}
+
+    assert set(project.states().values()) == {"stale"} and files_in(project.labels) == labels
+    assert_whole()
+    log.unlink()
+    project.run("backfill")
+    assert_whole()
+    assert log.read_bytes() == lines and set(project.states().values()) == {"done"}
+    assert files_in(project.labels).keys() == labels.keys()
+    assert "uncovered_ms" in project.records("b")[0]["measures"]
+
+    project.manifest.write_text("path,consent\na.wav,no\n")
+    project.run("add", "--manifest", project.manifest)
+    assert project.exported().keys() == {"b"}
