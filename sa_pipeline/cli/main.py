@@ -11,6 +11,7 @@ from sa_pipeline.cli.backfill import backfill, status
 from sa_pipeline.cli.cleanup import prune, remove, restore
 from sa_pipeline.cli.correct import correct
 from sa_pipeline.cli.doctor import doctor
+from sa_pipeline.cli.erase import erase
 from sa_pipeline.cli.evaluate import evaluate
 from sa_pipeline.cli.explain import explain
 from sa_pipeline.cli.export import export
@@ -85,6 +86,7 @@ for command in (
     prune,
     remove,
     restore,
+    erase,
     worker,
 ):
     main.add_command(command)

@@ -10,6 +10,7 @@ from sa_pipeline.config.profile import Profile
 from sa_pipeline.errors import UsageError
 from sa_pipeline.evaluation.benchmark import Benchmark
 from sa_pipeline.evaluation.encoder import TextEncoder
+from sa_pipeline.evaluation.erased import without_erased
 from sa_pipeline.evaluation.folders import Segments, read_folder, read_predictions
 from sa_pipeline.evaluation.sheets import read_clips
 from sa_pipeline.evaluation.storage import pinned_baseline
@@ -63,7 +64,7 @@ def make_plan(home: Home, request: Request) -> Plan:
         raise UsageError("--runs and --ablations run the pipeline, which --predictions does not")
     choice = home.saved_choice().changed(request.profile, request.assignments)
     profile = choice.resolve()
-    benchmark = _read_benchmark(home, request, profile)
+    benchmark = without_erased(home, _read_benchmark(home, request, profile))
     fields = {name for item in benchmark.items for name in item.fields}
     if not (fields or any(item.has_text or item.has_speakers for item in benchmark.items)):
         raise UsageError(f"{request.path}: the references hold no speakers, text or labels")

@@ -28,13 +28,14 @@ CHARACTERS_SQL = f"{_count(_LETTERS)} + {LETTERS_IN_A_SYLLABLE - 1} * {_count(HA
 WORDS_SQL = f"lower(regexp_replace(coalesce(spoken_text, text), '[^{_LETTERS}]+', '', 'g'))"
 
 NOT_REJECTED = Condition("rejected by a person", "NOT list_contains(flags, 'rejected')")
+NOT_SILENCED = Condition("partly silenced by an erasure", "NOT list_contains(flags, 'silenced')")
 HAS_TEXT = Condition("without words", f"regexp_matches(text, '[{_LETTERS}]')")
 
 DEFAULT_FILTER = (
     *(
         Condition(f"flagged {flag}", f"NOT list_contains(flags, '{flag}')")
         for flag in get_args(Flag)
-        if flag != "rejected"
+        if flag not in ("rejected", "silenced")
     ),
     Condition(f"shorter than {SECONDS[0]} s", f"duration >= {SECONDS[0]}"),
     Condition(f"longer than {SECONDS[1]} s", f"duration <= {SECONDS[1]}"),

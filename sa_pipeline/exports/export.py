@@ -9,7 +9,7 @@ from pathlib import Path
 from sa_pipeline.errors import PipelineError, RecordingError, UsageError
 from sa_pipeline.exports.card import counted, data_card
 from sa_pipeline.exports.clips import render, stored_audio
-from sa_pipeline.exports.conditions import DEFAULT_FILTER, NOT_REJECTED, Condition
+from sa_pipeline.exports.conditions import DEFAULT_FILTER, NOT_REJECTED, NOT_SILENCED, Condition
 from sa_pipeline.exports.destination import Folder, building, checked_destination
 from sa_pipeline.exports.examples import Example, for_training, prompts_for
 from sa_pipeline.exports.formats import (
@@ -91,7 +91,7 @@ def _conditions(request: Request, kind: Format) -> list[Condition]:
     # A timeline tells what is in a recording, so only there can a rejected segment be wanted.
     may_be_rejected = request.is_unfiltered and not is_training and kind is not BENCHMARK
     return [
-        *([] if may_be_rejected else [NOT_REJECTED]),
+        *([] if may_be_rejected else [NOT_REJECTED, NOT_SILENCED]),
         *kind.needs,
         *(DEFAULT_FILTER if is_training and not request.is_unfiltered else ()),
     ]

@@ -20,6 +20,7 @@ from sa_pipeline.exports.conditions import (
     CHARACTERS_SQL,
     DEFAULT_FILTER,
     NOT_REJECTED,
+    NOT_SILENCED,
     WORDS_SQL,
     Condition,
 )
@@ -179,7 +180,8 @@ class Selection:
     def removals(self) -> list[Removal]:
         rows = self._db.sql("SELECT reason, count(*), sum(milliseconds) FROM choices GROUP BY 1")
         totals = {reason: total for reason, *total in rows.fetchall()}
-        return [Removal(each, *totals.get(i, (0, 0))) for i, each in enumerate(self._reasons)]
+        found = [Removal(each, *totals.get(i, (0, 0))) for i, each in enumerate(self._reasons)]
+        return [each for each in found if each.segments or each.reason != NOT_SILENCED.removes]
 
     def unplaced_corrections(self) -> int:
         query = "SELECT count(DISTINCT correction_id) FROM corrections WHERE state = 'unplaced'"

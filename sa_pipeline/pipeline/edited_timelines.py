@@ -9,6 +9,8 @@ from pathlib import Path
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.rttm import read_rttm
 from sa_pipeline.inputs.timelines import read_timeline
+from sa_pipeline.schema.speech import Hints
+from sa_pipeline.store.erasures import hints_left
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registration import Registration, size_and_time, write_registration
 from sa_pipeline.store.registry import Registry
@@ -39,8 +41,9 @@ def edited_timelines(home: Home, known: Sequence[Registration]) -> Iterator[Regi
                 if not is_scratch:
                     logger.warning("%s keeps the timeline that it had: %s", source, error)
                 continue
-            if turns != each.hints.timeline:
-                yield each.hinting({"timeline": turns, "timeline_path": str(path)})
+            left = hints_left(home, each.recording_id, Hints(timeline=turns)).timeline
+            if left != each.hints.timeline:
+                yield each.hinting({"timeline": left, "timeline_path": str(path)})
 
 
 def read_edited_timelines(registry: Registry, only: Collection[str] | None = None) -> None:

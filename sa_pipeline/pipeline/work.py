@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ from sa_pipeline.frontend.timeline import build_timeline
 from sa_pipeline.frontend.transcripts import correct_transcripts
 from sa_pipeline.pipeline.adapters import Adapters
 from sa_pipeline.pipeline.description import described
+from sa_pipeline.pipeline.erased import Erased
 from sa_pipeline.pipeline.stages import SAME_DECODING, Stage, described_source
 from sa_pipeline.priors.measure import measure_priors
 from sa_pipeline.schema import tables
@@ -48,6 +49,7 @@ from sa_pipeline.schema.speech import (
 from sa_pipeline.schema.state import SegmentState, join_state
 from sa_pipeline.schema.tables import Row, Table
 from sa_pipeline.store.corrections import read_log
+from sa_pipeline.store.erasures import read_erasure
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, ResultInfo
 from sa_pipeline.store.registration import Registration
@@ -80,6 +82,7 @@ class Work:
             recording = with_inversions(recording, self._open(recording.audio_path).path)
         if recording.warning:
             observe.warn(recording.warning)
+        self._erased.note()
         return [described(recording, registration)]
 
     def enhanced_audio(self) -> list[EnhancedAudio]:
@@ -98,18 +101,19 @@ class Work:
         return [EnhancedAudio(self._id, stored_path, sha256, audio.frames, audio.sample_rate)]
 
     def timelines(self) -> list[Segment]:
-        return build_timeline(
+        segments = build_timeline(
             self._id,
             Source(
                 self._original,
                 self._enhanced,
-                self.registration.hints,
+                self._erased.hints(self.registration.hints),
                 partial(self.adapters.get, "embedding"),
                 partial(self.adapters.get, "segmentation"),
             ),
             partial(self.adapters.get, "timeline"),
             partial(self.adapters.get, "alignment"),
         )
+        return self._erased.segments(segments)
 
     def segment_clips(self) -> list[SegmentClip]:
         (recording,), (enhanced,) = self._read(tables.RECORDINGS), self._read(tables.ENHANCED_AUDIO)
@@ -159,11 +163,16 @@ class Work:
     def annotations(self) -> list[Annotation]:
         final = [review for review in self._read(tables.REVIEWS) if review.is_final]
         corrections = self._read(tables.CORRECTIONS)
-        return compose_annotations(self._states(), final, self._label_language(), corrections)
+        rows = compose_annotations(self._states(), final, self._label_language(), corrections)
+        return self._erased.flagged(rows)
 
     @property
     def _id(self) -> str:
         return self.registration.recording_id
+
+    @cached_property
+    def _erased(self) -> Erased:
+        return Erased(read_erasure(self.home, self._id))
 
     def _read(self, table: Table[Row]) -> list[Row]:
         # Always through the store, so that a fresh run and a resumed one see the same values.
@@ -245,6 +254,7 @@ class Work:
         )
         if source:
             decoded = store_original(source, self._scratch)
+            self._erased.silence(self._scratch)
             path, _ = self._keep_audio("original", decoded.suffix)
             codec, warning = decoded.codec, decoded.warning
         else:

@@ -16,7 +16,15 @@ from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
 from sa_pipeline.schema.speech import OwnChannel, SpokenText, Words
 
 Flag = Literal[
-    "disputed", "overlap", "clipped", "music", "singing", "noisy", "doubtful_text", "rejected"
+    "disputed",
+    "overlap",
+    "clipped",
+    "music",
+    "singing",
+    "noisy",
+    "doubtful_text",
+    "rejected",
+    "silenced",
 ]
 Classes = dict[str, str | tuple[str, ...] | None]
 

@@ -7,6 +7,7 @@ import hashlib
 import logging
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,7 +16,9 @@ from pydantic import TypeAdapter, ValidationError
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.files import write_bytes
 from sa_pipeline.schema.corrections import LogEntry
+from sa_pipeline.schema.erasure import Erasure
 from sa_pipeline.schema.ids import HASH_DIGITS
+from sa_pipeline.store.erasures import sound_erasure
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.spares import read_disposable, spare_of
 
@@ -86,6 +89,15 @@ def drop_spare_log(home: Home, recording_id: str) -> None:
         spare_of(home.root, path).unlink(missing_ok=True)
 
 
+def rewrite_log(home: Home, recording_id: str) -> None:
+    """Take out what was erased, which nothing else may do. Lines that were set aside go too."""
+    path = log_path(home, recording_id)
+    with log_lock(home, recording_id):
+        _mended(home, path)
+        for aside in path.parent.glob(f"{path.name}.damaged-*"):
+            aside.unlink()
+
+
 def _write(home: Home, path: Path, contents: bytes) -> None:
     """The spare goes first, so it never lacks a line that the log has had."""
     for copy in (spare_of(home.root, path), path):
@@ -95,25 +107,27 @@ def _write(home: Home, path: Path, contents: bytes) -> None:
 def _contents(home: Home, recording_id: str) -> bytes:
     path = log_path(home, recording_id)
     own, spare = _copies(home, path)
-    if own == spare or not spare:
+    erasure = sound_erasure(home, recording_id) if own or spare else None
+    if (own == spare or not spare) and own == _erased(own, erasure):
         return own
     try:
         with log_lock(home, recording_id).acquire(timeout=0):
             return _mended(home, path)
     except OSError:  # a correction is being written, or the home is read-only
-        return _merged(own, spare)
+        return _erased(_merged(own, spare), erasure)
 
 
 def _mended(home: Home, path: Path) -> bytes:
     """The caller holds the log's lock."""
-    own, spare = _copies(home, path)
+    stored, erasure = _copies(home, path), sound_erasure(home, path.stem)
+    own, spare = (_erased(each, erasure) for each in stored)  # either may be from a backup
     whole = _merged(own, spare)
     if whole != own:
-        if set(own.splitlines()) - set(whole.splitlines()):
+        if set(own.splitlines()) - set(whole.splitlines()) and not erasure:
             aside = path.with_name(f"{path.name}.damaged-{hashlib.sha256(own).hexdigest()[:8]}")
             write_bytes(aside, own)
         logger.warning("%s had lost corrections, which are restored from its spare", path)
-    if spare and not whole == own == spare:
+    if (own, spare) != stored or (spare and not whole == own == spare):
         _write(home, path, whole)
     return whole
 
@@ -121,6 +135,15 @@ def _mended(home: Home, path: Path) -> bytes:
 def _copies(home: Home, path: Path) -> tuple[bytes, bytes]:
     own, spare = (read_disposable(each, bytes) for each in (path, spare_of(home.root, path)))
     return own or b"", spare or b""
+
+
+def _erased(contents: bytes, erasure: Erasure | None) -> bytes:
+    for line in contents.splitlines() if erasure else ():
+        with suppress(ValueError):
+            entry = _ENTRY.validate_json(line)
+            if erasure and (left := erasure.applied_to_entry(entry)) != entry:
+                contents = contents.replace(line, _ENTRY.dump_json(left, exclude_defaults=True))
+    return contents
 
 
 def _merged(own: bytes, spare: bytes) -> bytes:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from sa_pipeline.errors import DamageError
 from sa_pipeline.schema.speech import Hints
+from sa_pipeline.store.erasures import hints_left
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.spares import read_mended, spare_of, write_twice
 
@@ -128,7 +129,8 @@ def sound_registration(home: Home, recording_id: str | None) -> Registration | N
 
 def write_registration(home: Home, registration: Registration) -> None:
     path = registration_path(home, registration.recording_id)
-    write_twice(home.root, path, registration.model_dump_json())
+    hints = hints_left(home, registration.recording_id, registration.hints)
+    write_twice(home.root, path, registration.model_copy(update={"hints": hints}).model_dump_json())
 
 
 def delete_recording_dir(home: Home, recording_id: str) -> None:

@@ -11,6 +11,7 @@ from sa_pipeline.errors import DamageError
 from sa_pipeline.files import file_sha256, write_bytes
 from sa_pipeline.schema.tables import CORRECTIONS, ENHANCED_AUDIO, RECORDINGS
 from sa_pipeline.store.corrections import log_digest, log_path, read_log
+from sa_pipeline.store.erasures import check_erasure
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, ResultInfo, result_path
 from sa_pipeline.store.registration import size_and_time
@@ -117,6 +118,7 @@ def check_results(home: Home, pointer: Pointer, assets: Iterable[str] | None = N
 
 def check_log(home: Home, pointer: Pointer) -> None:
     """Raise if the log and its spare have both lost corrections that the results still hold."""
+    check_erasure(home, pointer)  # whatever needs the log whole needs its erasures carried out
     recording_id, placed = pointer.recording_id, pointer.results.get(CORRECTIONS.name)
     if not (placed and placed.rows) or placed.settings.get("log") == log_digest(home, recording_id):
         return

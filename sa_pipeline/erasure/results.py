@@ -1,0 +1,136 @@
+"""Rewrites a recording's audio and results without the erased person. No model runs.
+
+Each result keeps the settings and models that made it, and takes the fingerprint that they give
+with its new inputs. So what was up to date stays so, and what was stale stays stale.
+"""
+
+import os
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sa_pipeline.audio.silence import write_silenced
+from sa_pipeline.erasure.rows import Remainder
+from sa_pipeline.files import PARTIAL_SUFFIX, file_sha256
+from sa_pipeline.pipeline.engine import CORRECTED_STAGES, FINAL_ASSET, Engine, Outcome
+from sa_pipeline.pipeline.stages import STAGES, Recipe, Stage, timeline_hints
+from sa_pipeline.pipeline.work import Work
+from sa_pipeline.schema.erasure import Erasure
+from sa_pipeline.schema.frames import to_frame
+from sa_pipeline.schema.tables import ENHANCED_AUDIO, RECORDINGS, TIMELINES
+from sa_pipeline.store.erasures import APPLIED
+from sa_pipeline.store.pointer import Pointer, ResultInfo
+from sa_pipeline.store.registration import Registration
+from sa_pipeline.store.results import content_hash, find_result, read_rows, write_result
+from sa_pipeline.store.soundness import Inspection
+
+
+class Rewriting:
+    """The caller holds the recording's lock. To repeat it, whole or in part, does no harm."""
+
+    def __init__(
+        self, engine: Engine, known: Registration, previous: Pointer, erasure: Erasure
+    ) -> None:
+        self._engine, self._home, self._id = engine, engine.home, previous.recording_id
+        self._known, self._previous, self._erasure = known, previous, erasure
+        self._results: dict[str, ResultInfo] = {}
+        self._rows: dict[str, list[Any]] = {}
+        self._silenced: dict[Path, tuple[Path, str]] = {}
+
+    @property
+    def audio(self) -> set[Path]:
+        """The files that hold nothing of the person."""
+        return {path for path, _ in self._silenced.values()}
+
+    def run(self) -> Pointer:
+        """The results end before the first that is damaged or outdated: a backfill makes those."""
+        remainder = Remainder(self._erasure, self._rows)
+        for stage in (stage for stage in STAGES if stage not in CORRECTED_STAGES):
+            if (info := self._sound(stage)) is None:
+                break
+            rows = read_rows(self._home, self._id, stage.table, info)
+            if stage.table in (RECORDINGS, ENHANCED_AUDIO):
+                self._store(stage, info, [self._with_silence(rows[0])])
+            else:
+                self._store(stage, info, getattr(remainder, stage.name)(rows, info))
+        else:
+            if FINAL_ASSET in self._previous.results:
+                self._compose()
+        if not self._results:
+            self._keep_original()
+        return self._previous.model_copy(update={"results": self._results})
+
+    def _sound(self, stage: Stage) -> ResultInfo | None:
+        named = self._previous.results.get(stage.name)
+        if named is None or stage.name in self._previous.outdated:
+            return None
+        # As the file says, for an interrupted erasure may have rewritten it under the same name.
+        info = find_result(self._home, self._id, stage.name, named.fingerprint)
+        with Inspection(self._home, self._id, is_thorough=True) as inspection:
+            return None if info is None or inspection.fault(info) else info
+
+    def _with_silence(self, row: Any) -> Any:
+        path, sha256 = self._silence(self._home.root / row.audio_path)
+        row = replace(row, audio_path=self._home.portable(path))
+        return replace(row, audio_sha256=sha256) if hasattr(row, "audio_sha256") else row
+
+    def _silence(self, path: Path) -> tuple[Path, str]:
+        if path not in self._silenced:  # with no enhancer, both results name one file
+            scratch = path.with_name(f".audio{PARTIAL_SUFFIX}")
+            write_silenced(path, scratch, self._erasure.silence)
+            role, sha256 = path.stem.rpartition("-")[0], file_sha256(scratch)
+            with scratch.open("rb") as written:
+                os.fsync(written.fileno())  # the file that it replaces may be the only copy
+            kept = scratch.replace(path.with_stem(f"{role}-{sha256[:16]}"))
+            self._silenced[path] = kept, sha256
+        return self._silenced[path]
+
+    def _keep_original(self) -> None:
+        """The row that described it is lost, but it may be the only copy of the others' speech."""
+        with Inspection(self._home, self._id, is_thorough=True) as inspection:
+            for path in list(self._home.recording_dir(self._id).glob("audio/original-*")):
+                if not inspection.audio_fault(self._home.portable(path)):
+                    self._silence(path)
+
+    def _store(self, stage: Stage, old: ResultInfo, rows: list[Any]) -> None:
+        frame, settings, counts = to_frame(stage.table, rows), old.settings, old.counts
+        if stage.table is RECORDINGS:
+            counts = counts | {APPLIED: self._erasure.count}
+        if stage.table is TIMELINES:
+            settings = self._with_turns_left(settings)
+        inputs = {name: self._results[name].content_hash for name in old.inputs}
+        info = old.model_copy(
+            update={
+                "fingerprint": Recipe(old.version, settings, old.models, inputs).fingerprint,
+                "content_hash": content_hash(stage.table, frame),
+                "settings": settings,
+                "inputs": inputs,
+                "rows": len(frame),
+                "counts": counts,
+                "created_at": datetime.now(UTC),
+            }
+        )
+        write_result(self._home, self._id, info, frame)
+        self._results[stage.name], self._rows[stage.name] = info, rows
+
+    def _with_turns_left(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """A timeline that was made from the given turns is now made from those that are left."""
+        known, profile = self._known, self._engine.profile
+        left = known.model_copy(update={"hints": self._erasure.applied_to_hints(known.hints)})
+        before, after = (timeline_hints(profile, each)["given"] for each in (known, left))
+        return (
+            settings | {"given": after} if before and settings.get("given") == before else settings
+        )
+
+    def _compose(self) -> None:
+        engine, known = self._engine, self._known
+        language = self._previous.results[FINAL_ASSET].settings.get("label_language")
+        known = known.model_copy(update={"hints": replace(known.hints, label_language=language)})
+        outcome = Outcome(self._id, self._results)
+        work = Work(
+            self._home, engine.profile, engine.adapters, known, self._previous, self._results
+        )
+        for stage in CORRECTED_STAGES:
+            engine.run_stage(stage, known, outcome, partial(work.make, stage), None)

@@ -1,0 +1,44 @@
+"""Keeps what was erased out of every run, whatever its source, models or timeline."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sa_pipeline import observe
+from sa_pipeline.audio.silence import write_silenced
+from sa_pipeline.files import replacing
+from sa_pipeline.schema.annotations import Annotation
+from sa_pipeline.schema.corrections import Span
+from sa_pipeline.schema.erasure import Erasure
+from sa_pipeline.schema.speech import Hints, Segment
+from sa_pipeline.store.erasures import APPLIED
+
+
+@dataclass(frozen=True)
+class Erased:
+    erasure: Erasure | None
+    """With none, nothing is changed."""
+
+    def silence(self, decoded: Path) -> None:
+        if self.erasure:
+            with replacing(decoded) as scratch:
+                write_silenced(decoded, scratch, self.erasure.silence)
+
+    def note(self) -> None:
+        """In the result `recordings`, so that a record that goes missing is noticed."""
+        if self.erasure:
+            observe.count(APPLIED, self.erasure.count)
+
+    def hints(self, hints: Hints) -> Hints:
+        return self.erasure.applied_to_hints(hints) if self.erasure else hints
+
+    def segments(self, found: list[Segment]) -> list[Segment]:
+        """A recogniser may make up words for silence."""
+        return [each for each in found if not (self.erasure and self.erasure.takes(each))]
+
+    def flagged(self, rows: list[Annotation]) -> list[Annotation]:
+        return [
+            replace(row, flags=(*row.flags, "silenced"))
+            if self.erasure and self.erasure.cuts(Span(row.start_time, row.end_time, row.channel))
+            else row
+            for row in rows
+        ]
