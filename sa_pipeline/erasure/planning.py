@@ -47,8 +47,9 @@ def record_erasure(home: Home, recording_id: str, segment_ids: Collection[str]) 
         segments = placement.timeline.segments
         own = [each for each in segments if each.segment_id in segment_ids]
         others = [each for each in segments if each.segment_id not in segment_ids]
-        wanted = Stretches.of(own, MARGIN_MS) | _heard_earlier(home, recording_id, own, others)
-        speech, earlier = Stretches.of(own), read_erasure(home, recording_id) or _NOTHING
+        missed = _missed(home, recording_id, own, others)
+        speech, wanted = Stretches.of(own) | missed, Stretches.of(own, MARGIN_MS) | missed
+        earlier = read_erasure(home, recording_id) or _NOTHING
         bystanders = {
             *earlier.bystanders,
             *(_bystander(s) for s in others if wanted.shared_with(s)),
@@ -58,7 +59,7 @@ def record_erasure(home: Home, recording_id: str, segment_ids: Collection[str]) 
         erasure = Erasure(
             count=earlier.count + 1,
             is_finished=False,
-            spoken=(*earlier.spoken, *map(span_of, own)),
+            spoken=(*earlier.spoken, *map(span_of, own), *(Span(*pair) for pair in missed)),
             silenced=(*earlier.silenced, *_silenced(wanted, own, others)),
             bystanders=tuple(sorted(bystanders, key=lambda each: each.span.start_time)),
             dropped_edits=(*earlier.dropped_edits, *log.dropped_edits()),
@@ -71,7 +72,7 @@ def _bystander(segment: Segment) -> Bystander:
     return Bystander(span_of(segment), segment.speaker_id)
 
 
-def _heard_earlier(
+def _missed(
     home: Home, recording_id: str, own: Sequence[Segment], others: Sequence[Segment]
 ) -> Stretches:
     """Another model may have found speech of theirs that the current one missed."""
@@ -87,7 +88,7 @@ def _heard_earlier(
                 ]
                 if alone[0] > MIN_SPEAKER_SHARE * sum(alone):
                     found |= spoke
-    return found
+    return found - theirs - not_theirs
 
 
 def _silenced(

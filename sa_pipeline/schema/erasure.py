@@ -35,7 +35,7 @@ class Erasure:
     """How many erasures it sums up."""
     is_finished: bool
     spoken: tuple[Span, ...]
-    """The erased segments."""
+    """The erased segments, and what only earlier timelines gave to their speakers."""
     silenced: tuple[Span, ...]
     """The erased audio. A span with no channel is silent on all."""
     bystanders: tuple[Bystander, ...]

@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from sa_pipeline.defs import corrections, forgetting, instance, launch, partitions
+from sa_pipeline.defs import corrections, forgetting, instance, launch, partitions, previews
 from sa_pipeline.pipeline.recompose import apply_corrections
 from sa_pipeline_tests.keeping.project import Project
 
@@ -18,6 +18,7 @@ def leave_dagster_out(patch):
     patch.setattr(instance, "open_instance", lambda home: nullcontext())
     patch.setattr(partitions, "add_partitions", lambda *_: None)
     patch.setattr(forgetting, "forget_recording", lambda *_: None)
+    patch.setattr(previews, "replace_previews", lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
