@@ -19,7 +19,9 @@ from hypothesis.stateful import (
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.keeping import project as harms
 from sa_pipeline_tests.keeping.project import FIRST, SECOND, contents
+from sa_pipeline_tests.keeping.traces import files_holding, heard
 
+SECRET = "zebra"
 names = st.sampled_from("ab")
 serial = itertools.count()
 
@@ -31,6 +33,7 @@ class Said:
     consent: str | None = None
     text: str = "Hello there."
     is_first_rejected: bool = False
+    is_first_erased: bool = False
 
 
 class OrdinaryUse(RuleBasedStateMachine):
@@ -83,10 +86,22 @@ class OrdinaryUse(RuleBasedStateMachine):
     @rule(name=names, text=st.sampled_from([None, "Hello you.", "Hello all."]))
     def correct(self, name, text):
         said, key = self.said[self.ids[name]], self.ids[name]
+        if said.is_first_erased and not text:
+            return
         edit = (f"{key}-{SECOND}", "text", text) if text else (f"{key}-{FIRST}", "rejected", "yes")
         if self.project.run("correct", *edit, status=self.statuses).exit_code == 0:
             said.text = text or said.text
             said.is_first_rejected |= text is None
+
+    @precondition(lambda self: not self.is_damaged)
+    @rule(name=names)
+    def erase_the_first_speaker(self, name):
+        said, first = self.said[self.ids[name]], f"{self.ids[name]}-{FIRST}"
+        if not said.is_first_erased:
+            self.project.run("correct", first, "text", f"Hello {SECRET}.")
+        self.project.run("erase", "--yes", first)
+        said.is_first_erased = True
+        self.export()
 
     @rule(name=names)
     def edit_an_output_by_hand(self, name):
@@ -119,6 +134,7 @@ class OrdinaryUse(RuleBasedStateMachine):
                 "recordings/{id}/*.json",
                 "tables/*/{id}.parquet",
                 "corrections/*.jsonl",
+                "erasures/*",
                 "sources/*",
                 "claims/*",
                 "changes/*/*",
@@ -159,10 +175,10 @@ class OrdinaryUse(RuleBasedStateMachine):
         shown = self.said.keys() - self.replaced
         assert self.project.states() == dict.fromkeys(shown, "done")
         rows = self.project.ask("sql", "SELECT count(text) AS n FROM annotations")
-        assert rows == [{"n": 2 * len(shown)}]
+        assert rows == [{"n": sum(2 - self.said[key].is_first_erased for key in shown)}]
         for name, recording_id in self.ids.items():
             if (self.project.labels / f"{name}.json").read_bytes() not in self.hand_edits:
-                second = self.project.records(name)[1]
+                second = self.project.records(name)[-1]
                 assert second["recording_id"] == recording_id
                 assert second["text"] == self.said[recording_id].text
         self.export()
@@ -178,7 +194,8 @@ class OrdinaryUse(RuleBasedStateMachine):
         for recording_id, subtitles in exported.items():
             said = self.said[recording_id]
             assert said.text in subtitles
-            assert subtitles.count("-->") == (1 if said.is_first_rejected else 2)
+            lacks_first = said.is_first_rejected or said.is_first_erased
+            assert subtitles.count("-->") == (1 if lacks_first else 2)
 
     @property
     def statuses(self):
@@ -192,6 +209,14 @@ class OrdinaryUse(RuleBasedStateMachine):
     def no_audio_is_lost(self):
         for recording_id in self.said.keys() - set(self.ids.values()):
             assert self.project.stored(recording_id, "audio/original-*")
+
+    @invariant()
+    def nobody_who_was_erased_comes_back(self):
+        erased = [key for key, said in self.said.items() if said.is_first_erased]
+        assert not erased or files_holding(self.project.root, SECRET) == []
+        for recording_id in () if self.is_damaged else erased:
+            for path in self.project.stored(recording_id, "audio/*"):
+                assert (heard(path, 0, 1000), heard(path, 1000, 1900)) == ([False], [True])
 
     def teardown(self):
         self.backfill_leaves_everything_whole_and_current()
