@@ -102,7 +102,7 @@ def _silenced(
         direct = Stretches.of(each for each in own if each.channel == channel)
         return (wanted - Stretches.of(spared)) | (Stretches.of(own) - clean) | direct
 
-    channels = [None] if own[0].channel is None else list(range(MAX_CHANNELS))
+    channels: Sequence[int | None] = [None] if own[0].channel is None else range(MAX_CHANNELS)
     silences = {channel: on(channel) for channel in channels}
     everywhere = wanted
     for silence in silences.values():

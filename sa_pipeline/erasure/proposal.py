@@ -57,7 +57,9 @@ def propose(home: Home, names: Sequence[str]) -> Proposal:
         if not is_exact(who):
             grounds = _loosely_named(who, speakers, voices) | grounds
     voice_ids = {voices[key].voice_id for key in grounds if key in voices}
-    grounds = {key: "same voice" for key in voices if voices[key].voice_id in voice_ids} | grounds
+    for key, voice in voices.items():
+        if voice.voice_id in voice_ids:
+            grounds.setdefault(key, "same voice")
     groups = {voices[key].split_group for key in grounds if key in voices}
     called = {name for key in grounds if key in speakers for name in _names(speakers[key])}
     sure = {key: prints[key] for key in grounds if key in prints}
@@ -74,7 +76,7 @@ def propose(home: Home, names: Sequence[str]) -> Proposal:
                 for each, distance in zip(others, distances, strict=True)
             ),
         }
-        if ground := grounds.get(key) or next(filter(holds.get, holds), None):
+        if ground := grounds.get(key) or next((each for each in holds if holds[each]), None):
             distance = round(min(distances), 3) if distances else None
             proposal.candidates.append(Candidate(speaker, ground, distance))
     proposal.candidates.sort(key=lambda c: (get_args(Ground).index(c.ground), c.distance or 0))

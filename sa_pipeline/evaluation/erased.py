@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from sa_pipeline.errors import UsageError
+from sa_pipeline.errors import DamageError, UsageError
 from sa_pipeline.evaluation.benchmark import Benchmark, listed
 from sa_pipeline.evaluation.storage import list_evaluations, report_path
 from sa_pipeline.files import file_sha256, replacing
@@ -18,6 +18,7 @@ from sa_pipeline.store.erasures import erased_keys
 from sa_pipeline.store.evaluations import evaluation_table_dir, evaluations_dir
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registration import folder_names, sound_registration
+from sa_pipeline.store.results import UNREADABLE_PARQUET
 
 _WITH_WORDS = (TEXT_ERRORS, EXPORTED_CLIPS, LABEL_SCORES)
 
@@ -54,7 +55,10 @@ def forget_evaluated(home: Home, keys: Collection[str], sources: Collection[str]
             path = evaluation_table_dir(home, table.name) / f"{header.evaluation_id}.parquet"
             if not path.exists():
                 continue
-            frame = pl.read_parquet(path, glob=False)
+            try:
+                frame = pl.read_parquet(path, glob=False)
+            except UNREADABLE_PARQUET:
+                raise DamageError(f"{path} is damaged: delete it, and erase again") from None
             # A name is relative to the folder, to the table's folder, or else to the root.
             bases = (benchmark,) if benchmark.is_dir() else (benchmark, benchmark.parent, Path("/"))
             names = [n for n in set(frame["name"]) if any(is_erased(base / n) for base in bases)]

@@ -40,7 +40,7 @@ class Stretches:
         return Stretches(part for pair in self for part in other.within(*pair))
 
     def __sub__(self, other: "Stretches") -> "Stretches":
-        left = []
+        left: list[tuple[int, int]] = []
         for start, end in self:
             edges = [start, *(edge for part in other.within(start, end) for edge in part), end]
             left += zip(edges[::2], edges[1::2], strict=True)
