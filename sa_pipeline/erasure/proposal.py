@@ -19,8 +19,10 @@ from sa_pipeline.store.corrections import log_path, logged_keys
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registry import Registry
 
-Ground = Literal["named", "same voice", "same name", "same group", "near voice"]
+Ground = Literal["named", "same voice", "same name", "same group", "near voice", "next nearest"]
 """The surest first."""
+NEXT_NEAREST = 5
+"""Another line or microphone can move a voice past any limit, so a few more are always shown."""
 _NUMBERED = re.compile(r".*\d.*|[a-z]", re.IGNORECASE)
 """A speaker's id such as `spk_01` or `A`, which says nothing of who it is."""
 
@@ -65,6 +67,7 @@ def propose(home: Home, names: Sequence[str]) -> Proposal:
     sure = {key: prints[key] for key in grounds if key in prints}
     calibration = calibration_for(engine.adapters.settings["embedding"].backend)
 
+    beyond = []
     for key, speaker in speakers.items():
         others = [each for other, each in sure.items() if other != key and key in prints]
         distances = [max(0.0, 1 - float(each.vector @ prints[key].vector)) for each in others]
@@ -76,9 +79,12 @@ def propose(home: Home, names: Sequence[str]) -> Proposal:
                 for each, distance in zip(others, distances, strict=True)
             ),
         }
+        distance = round(min(distances), 3) if distances else None
         if ground := grounds.get(key) or next((each for each in holds if holds[each]), None):
-            distance = round(min(distances), 3) if distances else None
             proposal.candidates.append(Candidate(speaker, ground, distance))
+        elif distances:
+            beyond.append(Candidate(speaker, "next nearest", distance))
+    proposal.candidates += sorted(beyond, key=lambda each: each.distance or 0)[:NEXT_NEAREST]
     proposal.candidates.sort(key=lambda c: (get_args(Ground).index(c.ground), c.distance or 0))
     return proposal
 

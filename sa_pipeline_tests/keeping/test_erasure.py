@@ -344,12 +344,13 @@ def test_the_proposal_erases_nothing_and_confirms_only_the_same_voice(talk, monk
     talk.run("remove", talk.id_of("near"))
 
     found = talk.ask("erase", first["talk"])
-    assert [(each["segment_id"], each["why"]) for each in found["speakers"]] == [
+    assert [(each["segment_id"], each["why"]) for each in found["speakers"][:4]] == [
         (first["talk"], "named"),
         (first["same"], "same voice"),
         (first["far"], "same name"),
         (first["near"], "near voice"),
     ]
+    assert [each["why"] for each in found["speakers"][4:]] == ["next nearest"] * 4
     assert found["command"] == f"sa-pipeline erase --yes {first['talk']} {first['same']}"
     assert not (talk.home / "erasures").exists()
     voices = "SELECT voice_id FROM voices WHERE speaker_id = 'Ann'"
