@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from filelock import Timeout
@@ -85,9 +86,8 @@ def erase(home: Home, speakers: Sequence[Speaker], forget: Forget) -> Report:
             forget_evaluated(home, set(map(log_key, done)), sources)
             _drop_scratch_files(home)
             forget(home, list(known))
-        for name, each in known.items():
-            erased.leftovers += outputs.leftovers(home, each, read_pointer(home, name))
-        erased.leftovers += outputs.released_outputs(home, known)
+        left = (outputs.leftovers(home, known[name], read_pointer(home, name)) for name in known)
+        erased.leftovers = list(dict.fromkeys(chain(*left, outputs.released_outputs(home, known))))
         for name, erasure in done.items():
             write_erasure(home, name, replace(erasure, is_finished=True))
     erased.recording_ids = list(done)

@@ -94,7 +94,8 @@ class Work:
             path = self._original.path
             sha256 = file_sha256(path)
         else:
-            enhance(self._original, self.adapters.get("enhancement"), self._scratch, channels)
+            enhancer = self._erased.enhancer(self.adapters.get("enhancement"))
+            enhance(self._original, enhancer, self._scratch, channels)
             path, sha256 = self._keep_audio("enhanced", ".flac")
         audio = Audio.open(path)
         stored_path = self.home.portable(path)

@@ -151,6 +151,9 @@ def change_a_model_and_roll_back(talk):
     talk.run("rollback", status=2)
     talk.run("backfill", "--set", "enhancement.backend=spectral")
     talk.assert_ann_is_gone()
+    # To the denoiser a steady tone is noise, unless the silence passes for the noise's level.
+    enhanced, original = (soundfile.read(path)[0].std() for path in talk.stored(talk.id, "audio/*"))
+    assert enhanced < original / 2
     talk.run("rollback")
 
 
