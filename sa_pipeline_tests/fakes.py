@@ -33,7 +33,7 @@ def write_tone(path, seconds=2.0, hertz=180, rate=16_000):
 
 def stated(columns):
     """A row in a manifest that is nowhere."""
-    return Statement(manifest="/nowhere/files.csv", columns=columns) if columns else None
+    return Statement(manifest="/nowhere/files.csv", cell="", columns=columns) if columns else None
 
 
 class Timeline:

@@ -19,8 +19,8 @@ from sa_pipeline.evaluation.benchmark import (
     listed,
 )
 from sa_pipeline.inputs.discovery import Found
+from sa_pipeline.inputs.file_finder import file_finder
 from sa_pipeline.inputs.languages import language_code
-from sa_pipeline.inputs.manifest import file_finder
 from sa_pipeline.inputs.manifest_columns import PATH_COLUMNS
 from sa_pipeline.inputs.tables import Row, read_table
 from sa_pipeline.inputs.text import fold, located, snake_case

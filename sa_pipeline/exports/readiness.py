@@ -1,5 +1,7 @@
 """Which recordings an export must leave out, since what is stored is not what was said of them."""
 
+import logging
+
 from sa_pipeline.config.profile import Profile
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.pipeline.edited_timelines import edited_timelines
@@ -18,6 +20,8 @@ from sa_pipeline.store.registration import Registration
 from sa_pipeline.store.registry import Registry
 from sa_pipeline.store.soundness import check_results
 
+logger = logging.getLogger(__name__)
+
 _READ = (RECORDINGS.name, SEGMENT_CLIPS.name, CORRECTIONS.name, ANNOTATIONS.name)
 _TIMELINES_VERSION = next(stage.version for stage in STAGES if stage.table is TIMELINES)
 _BACKFILL = "run `sa-pipeline backfill`"
@@ -25,11 +29,19 @@ _BACKFILL = "run `sa-pipeline backfill`"
 
 def unready_recordings(home: Home) -> dict[str, str]:
     """Each with the cause."""
-    causes = follow_manifests(home)
+    causes, unlisted = follow_manifests(home, is_thorough=True)
+    if unlisted:
+        logger.warning(
+            "the columns of %d recordings, such as %s, are as they were last given: their row or "
+            "manifest is not to be found. Give --manifest again if they may have changed",
+            *(len(unlisted), unlisted[0]),
+        )
     registry = Registry(home)
     known, profile = registry.all(), home.saved_choice().resolve()
     for edited in edited_timelines(home, known):
-        causes[edited.recording_id] = f"{edited.hints.timeline_path} was edited: {_BACKFILL}"
+        causes[edited.known.recording_id] = (
+            f"{edited}" if edited.problem else f"{edited}: {_BACKFILL}"
+        )
     for each in known:
         if each.recording_id not in causes and (cause := _cause(home, profile, each)):
             causes[each.recording_id] = cause
@@ -56,8 +68,7 @@ def _changed_hints(profile: Profile, pointer: Pointer, known: Registration) -> l
     made, wanted = pointer.results[TIMELINES.name], timeline_hints(profile, known)
     if made.version != _TIMELINES_VERSION:  # another release digests the same turns differently
         del wanted["given"]
-    return [
-        "timeline" if name == "given" else name
-        for name, value in wanted.items()
-        if made.settings.get(name) != value
-    ]
+    used = made.settings | pointer.results[ANNOTATIONS.name].settings
+    wanted["label_language"] = known.hints.label_language
+    changed = [name for name, value in wanted.items() if used.get(name) != value]
+    return ["timeline" if name == "given" else name for name in changed]

@@ -1,18 +1,16 @@
 """A table that gives options, and columns of the user's own, for each recording."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from sa_pipeline.errors import UsageError
-from sa_pipeline.inputs.discovery import MEDIA_SUFFIXES, absolute, is_file, walk
+from sa_pipeline.inputs.discovery import absolute
+from sa_pipeline.inputs.file_finder import portable
 from sa_pipeline.inputs.manifest_columns import PATH_COLUMNS, Columns, take_columns
-from sa_pipeline.inputs.tables import read_table
-from sa_pipeline.inputs.text import fold, located
+from sa_pipeline.inputs.tables import Row, read_table
+from sa_pipeline.inputs.text import located
 from sa_pipeline.store.registration import Statement
 
 
@@ -20,109 +18,79 @@ from sa_pipeline.store.registration import Statement
 class ManifestRow:
     place: str = field(compare=False)
     """The file and row, for messages."""
+    cell: str = field(compare=False)
     timeline: Path | None
     options: dict[str, Any]
     """The other hints that the row gives; None asks for the models' own judgement."""
-    columns: dict[str, str]
+    columns: dict[str, str] | None
+    """Those that are not empty; None if the manifest has none of the user's own."""
 
     def statement(self, manifest: Path) -> Statement:
         options = self.options | ({"timeline_path": self.timeline} if self.timeline else {})
         return Statement(
             manifest=str(absolute(manifest)),
+            cell=self.cell,
             columns=self.columns,
             options={name: str(value) for name, value in options.items()},
         )
 
 
-class NoSuchFileError(UsageError):
-    """A row names a file that is nowhere to be found."""
-
-
 def read_manifest(
-    path: Path, find: Callable[[str], Path], skips_unknown: bool = False
+    path: Path, find: Callable[[str], Path]
 ) -> tuple[Columns, dict[Path, ManifestRow]]:
     """How its columns were taken, and each recording's row by its absolute path."""
-    table = read_table(path, PATH_COLUMNS)
-    with located(path):
-        columns = take_columns(table)
-        if not table.rows:
-            raise UsageError("there are no rows below the header")
-    folder = absolute(path).parent
-
+    columns, table_rows = _table(path)
     rows: dict[Path, ManifestRow] = {}
-    for row in table.rows:
-        place = f"{path}, row {row.number}"
-        with located(place), suppress(NoSuchFileError) if skips_unknown else nullcontext():
+    for row in table_rows:
+        with located(_place(path, row)):
             if not row.cells[columns.path]:
-                raise NoSuchFileError(f"the {columns.path} cell is empty")
+                raise UsageError(f"the {columns.path} cell is empty")
             source = find(row.cells[columns.path])
-            hints = columns.options_in(row.cells)
-            timeline = hints.pop("timeline") if hints.get("timeline") else None
-            if "timeline" in hints:
-                hints["timeline_path"] = None
-            parsed = ManifestRow(
-                place,
-                absolute(folder / _portable(timeline)) if timeline else None,
-                hints,
-                {n: row.cells[n].replace("\xa0", " ") for n in columns.own if row.cells[n]},
-            )
+            parsed = _parsed(path, columns, row)
             if rows.setdefault(source, parsed) != parsed:
                 raise UsageError(f"{source} already has other values, in {rows[source].place}")
     return columns, rows
 
 
-def _portable(text: str) -> str:
-    return text.replace("\\", "/")
+def rows_by_cell(path: Path) -> dict[str, ManifestRow | UsageError]:
+    """By the cell that names the recording. A row that is wrong spoils no other."""
+    columns, table_rows = _table(path)
+    rows: dict[str, ManifestRow | UsageError] = {}
+    for row in table_rows:
+        if cell := row.cells[columns.path]:
+            try:
+                with located(_place(path, row)):
+                    parsed = _parsed(path, columns, row)
+                    if rows.setdefault(cell, parsed) != parsed:
+                        raise UsageError(f"{cell} already has other values, in an earlier row")
+            except UsageError as error:
+                rows[cell] = error
+    return rows
 
 
-def file_finder(
-    folder: Path,
-    inputs: Sequence[Path],
-    home: Path,
-    known: Callable[[], Iterable[Path]] = tuple,
-) -> Callable[[str], Path]:
-    """Names are sought among `inputs` first. The `known` files may be gone from the disk."""
-
-    @cache
-    def remembered() -> set[Path]:
-        return set(known())
-
-    @cache
-    def gone() -> dict[str, list[Path]]:
-        return _by_ending(path for path in remembered() if not path.exists())
-
-    @cache
-    def given() -> dict[str, list[Path]]:
-        return _by_ending(inputs)
-
-    @cache
-    def nearby() -> dict[str, list[Path]]:
-        return _by_ending(item.source for item in walk(folder, MEDIA_SUFFIXES, skipping=[home]))
-
-    def find(text: str) -> Path:
-        for spelling in (text, _portable(text)):
-            if is_file(folder / spelling):
-                return absolute(folder / spelling)
-        ending = fold(PurePosixPath(_portable(text)).as_posix())
-        exact = absolute(folder / _portable(text))
-        if not given().get(ending) and exact in remembered():
-            return exact
-        if not (matches := given().get(ending) or nearby().get(ending) or gone().get(ending)):
-            raise NoSuchFileError(f"no file matches {text!r}; paths count from {folder}")
-        if len(matches) > 1:
-            raise UsageError(f"{text!r} could be {matches[0]} or {matches[1]}; give its path")
-        return matches[0]
-
-    return find
+def _table(path: Path) -> tuple[Columns, Sequence[Row]]:
+    table = read_table(path, PATH_COLUMNS)
+    with located(path):
+        columns = take_columns(table)
+        if not table.rows:
+            raise UsageError("there are no rows below the header")
+    return columns, table.rows
 
 
-def _by_ending(paths: Iterable[Path]) -> dict[str, list[Path]]:
-    """Each file under every ending of its path, with and without the extension."""
-    index = defaultdict(list)
-    for path in paths:
-        parts = fold(path.as_posix()).split("/")
-        for start in range(1, len(parts)):
-            ending = "/".join(parts[start:])
-            for key in {ending, ending.removesuffix(fold(path.suffix))}:
-                index[key].append(path)
-    return index
+def _place(path: Path, row: Row) -> str:
+    return f"{path}, row {row.number}"
+
+
+def _parsed(path: Path, columns: Columns, row: Row) -> ManifestRow:
+    hints = columns.options_in(row.cells)
+    timeline = hints.pop("timeline") if hints.get("timeline") else None
+    if "timeline" in hints:
+        hints["timeline_path"] = None
+    own = {name: row.cells[name].replace("\xa0", " ") for name in columns.own if row.cells[name]}
+    return ManifestRow(
+        _place(path, row),
+        row.cells[columns.path],
+        absolute(absolute(path).parent / portable(timeline)) if timeline else None,
+        hints,
+        own if columns.own else None,
+    )

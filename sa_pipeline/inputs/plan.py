@@ -10,8 +10,9 @@ from pathlib import Path
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.discovery import Found, absolute, find_recordings
+from sa_pipeline.inputs.file_finder import file_finder
 from sa_pipeline.inputs.languages import label_language_code, language_code
-from sa_pipeline.inputs.manifest import ManifestRow, file_finder, read_manifest
+from sa_pipeline.inputs.manifest import ManifestRow, read_manifest
 from sa_pipeline.inputs.manifest_columns import speaker_count
 from sa_pipeline.inputs.matching import match_timelines
 from sa_pipeline.inputs.rttm import read_rttm

@@ -8,13 +8,13 @@ from typing import Literal
 
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.inputs.plan import PlannedFile
-from sa_pipeline.pipeline.edited_timelines import read_edited_timelines
+from sa_pipeline.pipeline.edited_timelines import leave_reused_timelines, read_edited_timelines
 from sa_pipeline.pipeline.engine import FINAL_ASSET, Engine, Listener, Outcome
 from sa_pipeline.pipeline.following import follow_manifests, warn_of_lost_columns
 from sa_pipeline.pipeline.output import lagging_outputs, write_outputs
 from sa_pipeline.pipeline.status import status_of
 from sa_pipeline.store.changes import close_change
-from sa_pipeline.store.manifests import note_manifest
+from sa_pipeline.store.manifests import start_following
 from sa_pipeline.store.pointer import Failure, read_pointer
 from sa_pipeline.store.registration import Registration
 from sa_pipeline.store.registry import Registry
@@ -74,21 +74,25 @@ def _write_outputs(registry: Registry, recording_id: str) -> None:
 def _register(
     registry: Registry, files: Sequence[PlannedFile], listener: BatchListener
 ) -> list[FileResult]:
-    manifests = {file.statement.manifest for file in files if file.statement}
-    for manifest in manifests:
-        note_manifest(registry, manifest, None)
+    start_following(registry, {file.statement.manifest for file in files if file.statement})
+    leave_reused_timelines(registry, files)
     results = []
     before: dict[str, Collection[str]] = {}
     after: dict[str, Registration] = {}
     for index, file in enumerate(files):
         listener.on_registering(index, len(files))
         try:
-            if file.statement and (known := registry.last_at(file.source)):
+            if known := registry.last_at(file.source) if file.statement else None:
                 before.setdefault(known.recording_id, known.columns.keys())
             made = registry.register(
                 file.source, file.output, file.hints, file.statement, file.cleared
             )
             after[made.recording_id] = made
+            is_other_audio = known and known.recording_id != made.recording_id
+            if known and is_other_audio and made.columns and made.columns == known.columns:
+                values = ", ".join(f"{name}={value}" for name, value in made.columns.items())
+                message = "%s holds new audio, but its row is as before: check that %s still holds"
+                logger.warning(message, file.source, values)
             results.append(FileResult(file.source, "added", made.recording_id, file.output))
         except RecordingError as error:
             results.append(FileResult(file.source, "failed", error=str(error)))
@@ -97,8 +101,6 @@ def _register(
         message = "%d JSON files in an earlier --out, such as %s, are no longer kept current"
         logger.warning(message, len(released), registry.home.root / released[0])
         released.clear()
-    for manifest in manifests:  # another command may have followed it meanwhile
-        note_manifest(registry, manifest, None)
     follow_manifests(registry.home)
     return results
 

@@ -1,13 +1,14 @@
 """Supplied timelines whose files were edited since they were read."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from sa_pipeline.errors import UsageError
-from sa_pipeline.inputs.rttm import read_rttm
+from sa_pipeline.inputs.plan import PlannedFile
+from sa_pipeline.inputs.rttm import Rttm, read_rttm
 from sa_pipeline.inputs.timelines import read_timeline
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.store.erasures import hints_left
@@ -19,44 +20,70 @@ from sa_pipeline.store.sightings import holds_other_audio
 logger = logging.getLogger(__name__)
 
 
-def edited_timelines(home: Home, known: Sequence[Registration]) -> Iterator[Registration]:
-    """Each such recording, as it would be with what its file says now. Nothing is saved."""
-    users = defaultdict(list)
-    for each in known:
-        if each.hints.timeline_path:
-            users[Path(each.hints.timeline_path)].append(each)
+class Edited(NamedTuple):
+    known: Registration
+    """With the turns that its file has now, if they can be read."""
+    problem: str | None = None
+
+    def __str__(self) -> str:
+        cannot_be_read = f", and cannot be read: {self.problem}" if self.problem else ""
+        return f"{self.known.hints.timeline_path} was edited{cannot_be_read}"
+
+
+def edited_timelines(home: Home, known: Iterable[Registration]) -> Iterator[Edited]:
+    """Nothing is saved."""
     rttm = cache(read_rttm)
-    for path, sharing in users.items():
-        # A script may write each recording's turns to one scratch file. Only an RTTM names them.
-        is_scratch = len({each.hints.timeline for each in sharing}) > 1
-        if is_scratch and path.suffix.lower() != ".rttm":
-            continue
-        for each in filter(_has_changed, sharing):
-            source = Path(each.path)
-            if holds_other_audio(home, source, each.sha256):  # and the timeline is that audio's
-                continue
-            try:
-                turns = read_timeline(path, source, rttm, each.hints.language)
-            except (UsageError, OSError) as error:
-                if not is_scratch:
-                    logger.warning("%s keeps the timeline that it had: %s", source, error)
-                continue
-            left = hints_left(home, each.recording_id, Hints(timeline=turns)).timeline
-            if left != each.hints.timeline:
-                yield each.hinting({"timeline": left, "timeline_path": str(path)})
+    for each in filter(_has_changed, known):
+        # The timeline of a file that was recorded over is the new audio's.
+        if (edited := _read_again(home, each, rttm)) and not holds_other_audio(
+            home, Path(each.path), each.sha256
+        ):
+            yield edited
 
 
-def read_edited_timelines(registry: Registry, only: Collection[str] | None = None) -> None:
-    if only is not None and not any(_has_changed(registry.get(key)) for key in only):
-        return
+def read_edited_timelines(registry: Registry, only: Iterable[str] | None = None) -> None:
     home = registry.home
-    for edited in edited_timelines(home, registry.all()):
-        if only is None or edited.recording_id in only:
-            said = {"timeline": edited.hints.timeline, "timeline_path": edited.hints.timeline_path}
+    known = registry.all() if only is None else map(registry.get, only)
+    for edited, problem in edited_timelines(home, known):
+        if problem:
+            logger.warning("%s keeps the timeline that it had: %s", edited.path, problem)
+            continue
+        said = {"timeline": edited.hints.timeline, "timeline_path": edited.hints.timeline_path}
+        with home.lock("registry"):
+            write_registration(home, registry.get(edited.recording_id).hinting(said))
+
+
+def leave_reused_timelines(registry: Registry, files: Iterable[PlannedFile]) -> None:
+    """A file that was rewritten for another recording is no longer its earlier users' timeline."""
+    newly_given = set()
+    for file in files:
+        if path := file.hints.timeline_path:
+            last = registry.last_at(file.source)
+            if not (last and last.hints.timeline_path == path and last.timeline_state):
+                newly_given.add(path)
+    home, rttm = registry.home, cache(read_rttm)
+    for each in registry.all(with_superseded=True) if newly_given else ():
+        path = each.hints.timeline_path
+        now = _read_again(home, each, rttm) if path in newly_given and _has_changed(each) else None
+        # An RTTM says whose turns it holds, so one that still has this one's was only edited.
+        if now and (now.problem or not str(path).lower().endswith(".rttm")):
             with home.lock("registry"):
-                write_registration(home, registry.get(edited.recording_id).hinting(said))
+                latest = registry.get(each.recording_id)
+                write_registration(home, latest.model_copy(update={"timeline_state": None}))
+
+
+def _read_again(home: Home, known: Registration, rttm: Callable[[Path], Rttm]) -> Edited | None:
+    path = str(known.hints.timeline_path)
+    try:
+        turns = read_timeline(Path(path), Path(known.path), rttm, known.hints.language)
+    except (UsageError, OSError) as error:
+        return Edited(known, str(error))
+    left = hints_left(home, known.recording_id, Hints(timeline=turns)).timeline
+    if left == known.hints.timeline:
+        return None
+    return Edited(known.hinting({"timeline": left, "timeline_path": path}))
 
 
 def _has_changed(known: Registration) -> bool:
-    path = known.hints.timeline_path
-    return bool(path) and size_and_time(Path(str(path))) not in (None, known.timeline_state)
+    path, state = known.hints.timeline_path, known.timeline_state
+    return bool(path and state and size_and_time(Path(path)) not in (None, state))

@@ -1,58 +1,67 @@
 """Manifests are read again when they change, so that what they say is current everywhere."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import Timeout
 
 from sa_pipeline.errors import UsageError
-from sa_pipeline.inputs.manifest import ManifestRow, file_finder, read_manifest
-from sa_pipeline.inputs.rttm import Rttm, read_rttm
-from sa_pipeline.inputs.text import located
-from sa_pipeline.inputs.timelines import read_timeline
 from sa_pipeline.pipeline.description import is_described, republish
+from sa_pipeline.pipeline.manifest_rows import Rows
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.manifests import followed_manifests, note_manifest
+from sa_pipeline.store.mending import mend_tables
 from sa_pipeline.store.pointer import read_pointer
 from sa_pipeline.store.registration import Registration, sound_registration, write_registration
 from sa_pipeline.store.registry import Registry
-from sa_pipeline.store.sightings import file_state, holds_other_audio
+from sa_pipeline.store.sightings import FileState, file_state
 
 logger = logging.getLogger(__name__)
 
 BUSY_SECONDS = 1
 
 
-def follow_manifests(home: Home) -> dict[str, str]:
-    """Return the recordings that may show what a manifest no longer says, each with the cause."""
+class Followed(NamedTuple):
+    unsettled: dict[str, str]
+    """The recordings that may show what a manifest no longer says, each with the cause."""
+    unlisted: list[str]
+    """The files of those that have columns, and no row to follow."""
+
+
+def follow_manifests(home: Home, is_thorough: bool = False) -> Followed:
+    """Read those that have changed or, since the home may have been put back in part, all."""
+    followed = Followed({}, [])
     if not home.exists:
-        return {}
-    registry, unsettled = Registry(home), dict[str, str]()
-    known = cache(registry.all)
-    for manifest, last_state in followed_manifests(registry).items():
-        try:
-            state = file_state(Path(manifest))
-        except FileNotFoundError:  # what it said still holds
-            continue
-        if state == last_state:
-            continue
-        listed = [each for each in known() if _rows_in(each, manifest)]
-        try:
-            _follow(home, Path(manifest), listed)
-            behind = [each.recording_id for each in listed if not show(home, each.recording_id)]
-            cause = f"a run is busy with it, so it does not show what {manifest} says yet"
-        except (UsageError, OSError) as error:
-            behind = [each.recording_id for each in listed]
-            cause = f"its manifest has changed, and cannot be read: {error}"
+        return followed
+    registry = Registry(home)
+    last_states = followed_manifests(registry)
+    states = {manifest: _state_of(manifest) for manifest in last_states}
+    if not is_thorough and states == last_states:
+        return followed
+    listed: defaultdict[str, list[Registration]] = defaultdict(list)
+    for each in registry.all():
+        for manifest in {said.manifest for said in each.statements.values()}:
+            listed[manifest].append(each)
+        if each.columns and not each.statements:  # the first release did not note their manifest
+            followed.unlisted.append(each.path)
+    for manifest in sorted(states.keys() | listed.keys()):
+        state, own = states.get(manifest) or _state_of(manifest), listed[manifest]
+        is_new = state != last_states.get(manifest)
+        behind = {}
+        if state is None:  # what it said still holds
+            followed.unlisted.extend(each.path for each in own if each.columns)
+        elif own and (is_thorough or is_new):
+            behind = _follow(home, Path(manifest), own, followed.unlisted)
         if behind:
-            logger.warning("%d recordings, such as %s: %s", len(behind), behind[0], cause)
-            unsettled |= dict.fromkeys(behind, cause)
-        else:
+            first, cause = next(iter(behind.items()))
+            logger.warning("%d recordings, such as %s: %s", len(behind), first, cause)
+            followed.unsettled.update(behind)
+        elif is_new:
             note_manifest(registry, manifest, state)
-    return unsettled
+    return followed
 
 
 def show(home: Home, recording_id: str) -> bool:
@@ -66,6 +75,7 @@ def show(home: Home, recording_id: str) -> bool:
                 republish(home, known)
     except Timeout:
         return False
+    mend_tables(home, [recording_id])  # a row that is too damaged to change must not stay in view
     return True
 
 
@@ -86,52 +96,36 @@ def warn_of_lost_columns(
         logger.warning("%d recordings no longer have a value for %s", count, name)
 
 
-def _rows_in(known: Registration, manifest: str) -> list[str]:
-    return [file for file, said in known.statements.items() if said.manifest == manifest]
+def _state_of(manifest: str) -> FileState | None:
+    try:
+        return file_state(Path(manifest))
+    except OSError:
+        return None
 
 
-def _follow(home: Home, manifest: Path, listed: Sequence[Registration]) -> None:
-    if not listed:
-        return
-    files = [Path(file) for each in listed for file in _rows_in(each, str(manifest))]
-    find = file_finder(manifest.parent, list(dict.fromkeys(files)), home.root, lambda: files)
-    _, rows = read_manifest(manifest, find, skips_unknown=True)
-    rttm, changed = cache(read_rttm), []
+def _follow(
+    home: Home, manifest: Path, listed: Sequence[Registration], unlisted: list[str]
+) -> dict[str, str]:
+    """Return those that do not show their row yet, each with the cause."""
+    try:
+        rows = Rows(home, manifest, listed)
+    except (UsageError, OSError) as error:
+        return {each.recording_id: f"its manifest cannot be read: {error}" for each in listed}
+    behind, changed = {}, []
     for each in listed:
-        if _restated(home, each, manifest, rows, rttm) == each:
-            continue
-        with home.lock("registry"):
-            if latest := sound_registration(home, each.recording_id):
-                changed.append(_restated(home, latest, manifest, rows, rttm))
-                write_registration(home, changed[-1])
+        try:
+            if each.columns and not rows.has_row_for(each):
+                unlisted.append(each.path)
+            if rows.restated(each) != each:
+                with home.lock("registry"):
+                    if latest := sound_registration(home, each.recording_id):
+                        changed.append(rows.restated(latest))
+                        write_registration(home, changed[-1])
+            if not show(home, each.recording_id):
+                behind[each.recording_id] = f"a run is busy, so it does not show {manifest} yet"
+        except UsageError as error:
+            behind[each.recording_id] = f"its row cannot be read: {error}"
     if changed:
         logger.info("%s has changed, and %d recordings follow it", manifest, len(changed))
         warn_of_lost_columns({each.recording_id: each.columns for each in listed}, changed)
-
-
-def _restated(
-    home: Home,
-    known: Registration,
-    manifest: Path,
-    rows: Mapping[Path, ManifestRow],
-    rttm: Callable[[Path], Rttm],
-) -> Registration:
-    for file in _rows_in(known, str(manifest)):
-        row, former = rows.get(Path(file)), known.statements[file]
-        if row is None or (said := row.statement(manifest)) == former:
-            continue
-        if holds_other_audio(home, Path(file), known.sha256):
-            # The row may be about either recording, so this one keeps only what both times said.
-            same = dict(former.columns.items() & said.columns.items())
-            kept = former.model_copy(update={"columns": same})
-            known = known.stating(known.statements | {file: kept})
-            continue
-        # A cell that is as it was does not undo what a later command gave.
-        edited = {name for name, _ in said.options.items() - former.options.items()}
-        known = known.restated(file, said)
-        known = known.hinting({name: row.options[name] for name in edited & row.options.keys()})
-        if row.timeline and "timeline_path" in edited:
-            with located(row.place):
-                turns = read_timeline(row.timeline, Path(file), rttm, known.hints.language)
-            known = known.hinting({"timeline": turns, "timeline_path": str(row.timeline)})
-    return known
+    return behind

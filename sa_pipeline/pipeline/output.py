@@ -14,7 +14,7 @@ from sa_pipeline.store.claims import Claim, read_claim, write_claim
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.ownership import not_ours, refusal
 from sa_pipeline.store.pointer import ResultInfo, read_pointer
-from sa_pipeline.store.registration import Registration
+from sa_pipeline.store.registration import Registration, size_and_time
 from sa_pipeline.store.relocation import settle_in
 
 logger = logging.getLogger(__name__)
@@ -38,11 +38,12 @@ def write_outputs(home: Home, registration: Registration) -> None:
 
 
 def lagging_outputs(home: Home, registration: Registration, info: ResultInfo) -> list[Path]:
-    """The JSON files that are missing, or were written from other annotations than these."""
+    """The JSON files that are missing or empty, or were written from other annotations."""
     return [
         home.root / output
         for output, claim in _kept_current(home, registration).items()
-        if not (claim and claim.written_from == info.content_hash and (home.root / output).exists())
+        if not (claim and claim.written_from == info.content_hash)
+        or not (size_and_time(home.root / output) or (0,))[0]
     ]
 
 

@@ -132,18 +132,17 @@ def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def survey(engine: Engine) -> list[Status]:
     """Every recording that is not replaced, those that cannot be read included."""
-    unsettled = follow_manifests(engine.home)
+    unsettled = follow_manifests(engine.home, is_thorough=True).unsettled
     known = engine.registry.all()
     statuses = {each.recording_id: status_of(engine, each) for each in known}
     for recording_id in unsettled.keys() & statuses.keys():
         reason = unsettled[recording_id]
         statuses[recording_id] = replace(statuses[recording_id], state="stale", reason=reason)
     for edited in edited_timelines(engine.home, known):
-        status = statuses[edited.recording_id]
-        statuses[edited.recording_id] = replace(
-            status_of(engine, edited),
-            state="failed" if status.state == "failed" else "stale",
-            reason=f"{edited.hints.timeline_path} was edited",
+        status = status_of(engine, edited.known)
+        has_failed = edited.problem or status.state == "failed"
+        statuses[status.recording_id] = replace(
+            status, state="failed" if has_failed else "stale", reason=str(edited)
         )
     for recording_id, fault in engine.registry.damaged.items():
         statuses[recording_id] = Status(recording_id, recording_id, "failed", fault)

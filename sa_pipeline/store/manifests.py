@@ -1,5 +1,7 @@
 """The manifests that recordings have rows in, each as it looked when it was last followed."""
 
+from collections.abc import Collection
+
 from pydantic import TypeAdapter
 
 from sa_pipeline.files import write_bytes
@@ -23,5 +25,11 @@ def followed_manifests(registry: Registry) -> dict[str, FileState | None]:
 def note_manifest(registry: Registry, manifest: str, state: FileState | None) -> None:
     """With no state, it is read again at the next chance."""
     with registry.home.lock("manifests"):
-        states = followed_manifests(registry) | {manifest: state}
-        write_bytes(registry.home.manifests_path, _STATES.dump_json(states))
+        states = followed_manifests(registry)
+        if (manifest, state) not in states.items():
+            write_bytes(registry.home.manifests_path, _STATES.dump_json(states | {manifest: state}))
+
+
+def start_following(registry: Registry, manifests: Collection[str]) -> None:
+    for manifest in set(manifests) - followed_manifests(registry).keys():
+        note_manifest(registry, manifest, None)

@@ -39,7 +39,8 @@ def _rival_source(home: Home, owner: Registration, source: Path, output: Path) -
     """Another file whose labels are at this output, or are due there."""
     target = home.portable(output)
     sources = [file for file in owner.outputs if target in owner.outputs_of(file)]
-    if owner.superseded_by or not sources or str(source) in sources:
+    sources = sources or list(owner.outputs)  # it has moved on to another --out, or name
+    if owner.superseded_by or str(source) in (*sources, owner.also_current.get(target)):
         return None
     is_due = target in owner.outputs.values() and Path(sources[0]).exists()
     if not (output.exists() or (is_due and not read_pointer(home, owner.recording_id).failure)):

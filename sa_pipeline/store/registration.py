@@ -20,7 +20,10 @@ class Statement(BaseModel, frozen=True):
     """A manifest's row for one file."""
 
     manifest: str
-    columns: dict[str, str] = {}
+    cell: str
+    """How the row names the file."""
+    columns: dict[str, str] | None = None
+    """None if the manifest gives options alone."""
     options: dict[str, str] = {}
     """The hints that it gives, as text, by which a changed or cleared cell is noticed."""
 
@@ -34,7 +37,7 @@ class Registration(BaseModel, frozen=True):
     """Earlier outputs that are kept current for as long as they exist, each with its file."""
     hints: Hints = Hints()
     timeline_state: tuple[int, int] | None = None
-    """The size and time of the timeline's file when it was read."""
+    """The size and time of the timeline's file when it was read; None if it is not followed."""
     statements: dict[str, Statement] = {}
     """By file."""
     columns: dict[str, str] = {}
@@ -66,9 +69,7 @@ class Registration(BaseModel, frozen=True):
 
     def restated(self, source: str, statement: Statement) -> "Registration":
         """A file's latest row is the whole truth: what its cells no longer say is dropped."""
-        former, statements = self.statements.get(source), self.statements
-        if former is None:  # the row of a file that is gone was its row under an earlier name
-            statements = {file: said for file, said in statements.items() if Path(file).exists()}
+        former = self.statements.get(source)
         is_edit = former is not None and former.manifest == statement.manifest
         withdrawn = {
             name: None
@@ -77,7 +78,7 @@ class Registration(BaseModel, frozen=True):
         }
         if "timeline_path" in withdrawn:
             withdrawn["timeline"] = None
-        return self.stating(statements | {source: statement}).hinting(withdrawn)
+        return self.stating(self.statements | {source: statement}).hinting(withdrawn)
 
     def hinting(self, changes: Mapping[str, Any]) -> "Registration":
         update: dict[str, object] = {"hints": replace(self.hints, **changes)}
@@ -98,7 +99,7 @@ def size_and_time(path: Path) -> tuple[int, int] | None:
 def _values(statements: Mapping[str, Statement]) -> dict[str, set[str]]:
     values = defaultdict(set)
     for statement in statements.values():
-        for name, value in statement.columns.items():
+        for name, value in (statement.columns or {}).items():
             values[name].add(value)
     return values
 

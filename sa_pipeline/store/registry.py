@@ -23,7 +23,14 @@ from sa_pipeline.store.registration import (
 )
 from sa_pipeline.store.relocation import settle_in
 from sa_pipeline.store.replacements import take_over
-from sa_pipeline.store.sightings import FileState, Sighting, look_at, read_sighting, write_sighting
+from sa_pipeline.store.sightings import (
+    FileState,
+    Sighting,
+    holds_other_audio,
+    look_at,
+    read_sighting,
+    write_sighting,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -111,7 +118,7 @@ class Registry:
                 )
             earlier = self._earlier_at(source, target, recording_id)
             if statement:
-                made = made.restated(name, statement)
+                made = self._with_statement(made, name, statement)
             made = self._with_output(made, name, target, earlier)
             said = {
                 field.name: value
@@ -137,6 +144,22 @@ class Registry:
         ids |= {claim.recording_id} if claim else set()
         others = (sound_registration(self.home, key) for key in sorted(ids - {recording_id}))
         return [o for o in others if o and str(source) in o.outputs and not o.superseded_by]
+
+    def _with_statement(self, made: Registration, source: str, said: Statement) -> Registration:
+        former = made.statements.get(source)
+        is_edit = former is not None and former.manifest == said.manifest
+        if said.columns is None and made.columns and not is_edit:
+            return made  # a table of options says nothing against another's columns
+        if former is None:  # a file that no longer holds this audio was its earlier name
+            made = made.stating(
+                {
+                    file: row
+                    for file, row in made.statements.items()
+                    if Path(file).exists()
+                    and not holds_other_audio(self.home, Path(file), made.sha256)
+                }
+            )
+        return made.restated(source, said)
 
     def _with_output(
         self, made: Registration, source: str, output: str, earlier: Sequence[Registration]

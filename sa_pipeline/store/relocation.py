@@ -4,7 +4,6 @@ import logging
 import os
 import re
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -30,27 +29,41 @@ logger = logging.getLogger(__name__)
 _RECORDINGS_VIEW = re.compile(r"'((?:[^']|'')*)/tables/recordings/\*\.parquet'")
 
 
-class _Location(BaseModel):
+class _Location(BaseModel, frozen=True):
     root: Path
+    inode: int | None = None
+    """A folder keeps it when it is moved within its drive, and a copy gets another."""
+    device: int | None = None
 
 
 def settle_in(home: Home) -> None:
     """Bring the stored paths up to date if the home is not where it was last used."""
-    path = home.root / "location.json"
-
-    def last_root() -> Path | None:
-        location = read_disposable(path, _Location.model_validate_json)
-        return location.root if location else None
-
-    if last_root() == home.root or not home.exists:
+    if not home.exists:
+        return
+    path, folder = home.root / "location.json", home.root.stat()
+    here = _Location(root=home.root, inode=folder.st_ino, device=folder.st_dev)
+    last = read_disposable(path, _Location.model_validate_json)
+    if last and (last.root, last.inode) == (here.root, here.inode):
         return
     with home.lock("location"):
-        if (old_root := last_root()) is None:
-            old_root = _root_in_catalog(home) or home.root
+        if (last := read_disposable(path, _Location.model_validate_json)) is None:
+            last = _Location(root=_root_in_catalog(home) or home.root)
             _complete_release_layout(home)
-        if old_root != home.root:
-            _Move(home, old_root).carry_out()
-        write_text(path, _Location(root=home.root).model_dump_json())
+        if last.root != home.root:
+            _Move(home, last.root, _original(last, here)).carry_out()
+        write_text(path, here.model_dump_json())
+
+
+def _original(last: _Location, here: _Location) -> Path | None:
+    """The home that this one is a copy of, if it is a copy."""
+    is_same_drive = last.device == here.device
+    if is_same_drive and last.inode == here.inode:
+        return None
+    # The original may have moved too, before it was copied.
+    for place in (last.root, here.root.with_name(last.root.name)):
+        if Home(place).exists and not place.samefile(here.root):
+            return place
+    return last.root if is_same_drive else None
 
 
 def _root_in_catalog(home: Home) -> Path | None:
@@ -83,17 +96,17 @@ def _complete_release_layout(home: Home) -> None:
             write_registration(home, known.model_copy(update={"timeline_state": state}))
 
 
+def _is_output_of(claim: Claim, path: Path) -> bool:
+    is_as_written = file_sha256(path) == claim.written_sha256
+    return is_as_written or claim.recording_id.encode() in path.read_bytes()
+
+
 @dataclass
 class _Move:
     home: Home
     old_root: Path
+    original: Path | None
     left_behind: list[str] = field(default_factory=list)
-
-    @cached_property
-    def original(self) -> Path | None:
-        """The home that this is a copy of. It may have moved too, before it was copied."""
-        places = (self.old_root, self.home.root.with_name(self.old_root.name))
-        return next((p for p in places if Home(p).exists and not p.samefile(self.home.root)), None)
 
     def carry_out(self) -> None:
         for name in folder_names(self.home):
@@ -168,8 +181,11 @@ class _Move:
             new != self._counterpart(output, self.original) if self.original else not old.exists()
         )
         if has_come:
-            is_as_written = claim and new.is_file() and file_sha256(new) == claim.written_sha256
-            if is_as_written or (has_source_come and not self.original):
+            if new.is_file():  # perhaps edited, and perhaps someone else's
+                is_own = bool(claim and _is_output_of(claim, new))
+            else:
+                is_own = not self.original and (has_source_come or new.parent.is_dir())
+            if is_own:
                 if claim:
                     write_claim(self.home, self.home.portable(new), claim)
                 return self.home.portable(new)

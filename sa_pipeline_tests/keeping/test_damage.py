@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from sa_pipeline_tests.keeping.project import SECOND, contents, cut_short, empty, flip_a_byte
@@ -133,3 +134,14 @@ def test_a_rollback_passes_over_earlier_results_that_are_damaged(project):
     cut_short(earlier)
     assert earlier.name in project.run("rollback").stderr
     assert [project.records(name)[1]["gender"] for name in "ab"] == ["female", "male"]
+
+
+def test_a_query_never_answers_from_a_result_that_changed_but_still_parses(project):
+    path = current(project, "a", "annotations")
+    link = project.home / "tables" / "annotations" / f"{project.id_of('a')}.parquet"
+    changed = pl.read_parquet(path).with_columns(text=pl.lit("Jello."))
+    for each in (path, link):
+        with each.open("wb") as file:
+            changed.write_parquet(file)
+    answer = project.run("sql", "SELECT text FROM annotations")
+    assert "Jello" not in answer.stdout and path.name in answer.stderr

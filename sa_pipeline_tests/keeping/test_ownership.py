@@ -152,3 +152,29 @@ def test_dry_runs_name_what_would_go_and_delete_nothing(project):
     project.run("prune")
     gone = {str(path) for path in before if not path.exists() and "changes" not in path.parts}
     assert pruned and gone == set(pruned)
+
+
+def test_an_edited_output_moves_along_though_its_source_stays(project):
+    a, output = project.id_of("a"), project.labels / "a.json"
+    output.write_text(output.read_text().replace("Hello", "Hullo"))
+    moved = replace(project, root=project.root.with_name("moved"))
+    moved.root.mkdir()
+    for name in ("home", "labels"):
+        (project.root / name).rename(moved.root / name)
+    moved.run("correct", f"{a}-{SECOND}", "text", "Hello you.")
+    assert moved.records("a")[1]["text"] == "Hello you." and not project.labels.exists()
+
+
+def test_a_backup_is_a_copy_even_after_the_home_was_renamed(project):
+    before, backup = contents(project.labels), project.with_home("backup")
+    shutil.copytree(project.home, backup.home)
+    project.home.rename(project.root / "renamed")
+    backup.run("remove", project.id_of("b"))
+    assert contents(project.labels) == before
+
+
+def test_labels_left_in_an_earlier_out_are_not_overwritten_by_a_namesake(project):
+    project.run("annotate", project.source("a"), "--out", project.root / "second")
+    namesake = fakes.write_tone(project.root / "other" / "a.wav", hertz=240)
+    refusal = project.run("annotate", namesake, "--out", project.labels, status=2)
+    assert "holds the labels of" in refusal.stderr
