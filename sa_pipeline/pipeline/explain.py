@@ -51,8 +51,8 @@ def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
         return row | {"doubts": []}
     from sa_pipeline.store.results import read_rows
 
-    info = pointer.results.get(CORRECTIONS.name)
-    corrections = read_rows(home, recording_id, CORRECTIONS, info) if info else []
+    placed = pointer.results.get(CORRECTIONS.name)
+    corrections = read_rows(home, recording_id, CORRECTIONS, placed) if placed else []
     return row | {"doubts": list(_doubts(row, corrections))}
 
 
