@@ -1,4 +1,4 @@
-# The cpu profile with the small Whisper for Mandarin too: over twice as fast, with more wrong words.
+# The cpu profile with the small Whisper for Mandarin too: about three times as fast, with more wrong words.
 extends: cpu
 timeline:
   model: openai/whisper-small
