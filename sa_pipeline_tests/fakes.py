@@ -1,12 +1,14 @@
 """Stand-ins for the models, plugged in as a user's own adapters, for tests of everything else."""
 
+import csv
+
 import numpy as np
 import soundfile
 
+from sa_pipeline.inputs.manifest import rows_by_cell
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.speech import Turn
-from sa_pipeline.store.registration import Statement
 
 SETTINGS = {
     "enhancement.backend": "none",
@@ -31,9 +33,14 @@ def write_tone(path, seconds=2.0, hertz=180, rate=16_000):
     return path
 
 
-def stated(columns):
-    """A row in a manifest that is nowhere."""
-    return Statement(manifest="/nowhere/files.csv", cell="", columns=columns) if columns else None
+def stated(source, columns):
+    """A manifest of its own beside the source, and its row."""
+    if not columns:
+        return None
+    manifest = source.with_name(f"{source.name}.csv")
+    with manifest.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([["path", *columns], [source.name, *columns.values()]])
+    return rows_by_cell(manifest)[source.name].statement(manifest)
 
 
 class Timeline:

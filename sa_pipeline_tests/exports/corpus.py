@@ -97,7 +97,7 @@ def annotate(home, path, hints, columns=None, settings=()):
     home.create().save_choice(choice)
     engine = Engine.for_choice(home, choice)
     output = home.output_dir / f"{path.stem}.json"
-    known = engine.registry.register(path, output, hints, fakes.stated(columns))
+    known = engine.registry.register(path, output, hints, fakes.stated(path, columns))
     outcome = engine.run(known.recording_id)
     assert not outcome.failure, outcome.failure
     return outcome.recording_id

@@ -22,7 +22,9 @@ def engine(home, *assignments):
 
 def register(home, source, columns=None, **hints):
     output = home.output_dir / f"{source.stem}.json"
-    return Registry(home.create()).register(source, output, Hints(**hints), fakes.stated(columns))
+    return Registry(home.create()).register(
+        source, output, Hints(**hints), fakes.stated(source, columns)
+    )
 
 
 def rows(home, query):
