@@ -109,12 +109,14 @@ class _Move:
     left_behind: list[str] = field(default_factory=list)
 
     def carry_out(self) -> None:
+        former_outputs: set[str] = set()
         for name in folder_names(self.home):
             known = sound_registration(self.home, name)
             if known and (moved := self._moved(known)) != known:
                 write_registration(self.home, moved)
-                for output in set(known.all_outputs) - set(moved.all_outputs):
-                    drop_claim(self.home, output)
+                former_outputs |= set(known.all_outputs) - set(moved.all_outputs)
+        for output in former_outputs:  # last, since a recording shares them with those it replaced
+            drop_claim(self.home, output)
         self.home.manifests_path.unlink(missing_ok=True)
         if self.left_behind:
             logger.warning(
@@ -195,6 +197,8 @@ class _Move:
         return None
 
     def _own_output(self, known: Registration, source: str) -> str:
+        if known.superseded_by:  # it writes nothing, and must not take its successor's name
+            return self.home.portable(self.home.output_dir / f"{known.recording_id}.json")
         inside = [each for each in known.outputs_of(source) if not Path(each).is_absolute()]
         if inside:
             return inside[0]

@@ -178,3 +178,11 @@ def test_labels_left_in_an_earlier_out_are_not_overwritten_by_a_namesake(project
     namesake = fakes.write_tone(project.root / "other" / "a.wav", hertz=240)
     refusal = project.run("annotate", namesake, "--out", project.labels, status=2)
     assert "holds the labels of" in refusal.stderr
+
+
+def test_an_output_that_passed_through_several_recordings_moves_along(project):
+    for hertz in (240, 260):
+        project.run("annotate", fakes.write_tone(project.source("a"), hertz=hertz))
+    moved = replace(project, root=project.root.rename(project.root.with_name("moved")))
+    moved.run("correct", f"{moved.id_of('a')}-{SECOND}", "text", "Hello you.")
+    assert moved.records("a")[1]["text"] == "Hello you."
