@@ -45,9 +45,14 @@ class Inspection:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._known != self._stored and self._path.parent.is_dir():
-            folder = self._path.parent
-            kept = {name: each for name, each in self._known.items() if (folder / name).exists()}
+        if self._known == self._stored:
+            return
+        folder = self._path.parent
+        present = {
+            f"{part}/{p.name}" for part in ("results", "audio") for p in folder.glob(f"{part}/*")
+        }
+        kept = {name: each for name, each in self._known.items() if name in present}
+        if kept != self._stored and folder.is_dir():
             with suppress(OSError):  # it only saves time
                 write_bytes(self._path, _CHECKSUMS.dump_json(kept, exclude_defaults=True))
 
