@@ -66,6 +66,13 @@ def outcome_events(
         yield _evaluation(outcome.failure.asset, recording_id, outcome.failure.reason, None)
 
 
+def report_outside_a_run(instance: dg.DagsterInstance, home: Home, outcome: Outcome) -> None:
+    for event in outcome_events(instance, home, outcome, selected=()):
+        # Dagster keeps only one result of a check for all that happens outside runs.
+        if isinstance(event, dg.AssetMaterialization):
+            instance.report_runless_asset_event(event)
+
+
 def _latest_materialization(
     instance: dg.DagsterInstance, asset: str, recording_id: str
 ) -> dg.EventLogRecord | None:

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-import dagster as dg
-
-from sa_pipeline.defs.events import outcome_events
+from sa_pipeline.defs.events import report_outside_a_run
 from sa_pipeline.defs.forgetting import forget_recording
 from sa_pipeline.defs.instance import using_instance
 from sa_pipeline.defs.partitions import add_partitions
@@ -31,9 +29,7 @@ def replace_previews(home: Home, recording_ids: Sequence[str]) -> None:
                 continue
             add_partitions(instance, [recording_id])
             outcome = Outcome(recording_id, read_pointer(home, recording_id).results)
-            for event in outcome_events(instance, home, outcome, selected=()):
-                if isinstance(event, dg.AssetMaterialization):
-                    instance.report_runless_asset_event(event)
+            report_outside_a_run(instance, home, outcome)
     for path in home.dagster_dir.glob("history/**/*.db"):
         _compact(path)
 

@@ -7,19 +7,19 @@ with its new inputs. So what was up to date stays so, and what was stale stays s
 import os
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sa_pipeline.audio.silence import write_silenced
 from sa_pipeline.erasure.rows import Remainder
-from sa_pipeline.files import PARTIAL_SUFFIX, file_sha256
+from sa_pipeline.files import PARTIAL_SUFFIX
 from sa_pipeline.pipeline.engine import CORRECTED_STAGES, FINAL_ASSET, Engine, Outcome
+from sa_pipeline.pipeline.recompose import run_corrected_stages
 from sa_pipeline.pipeline.stages import STAGES, Recipe, Stage, timeline_hints
-from sa_pipeline.pipeline.work import Work
 from sa_pipeline.schema.erasure import Erasure
 from sa_pipeline.schema.frames import to_frame
 from sa_pipeline.schema.tables import ENHANCED_AUDIO, RECORDINGS, TIMELINES
+from sa_pipeline.store.audio import name_for_contents, stored_originals
 from sa_pipeline.store.erasures import APPLIED
 from sa_pipeline.store.pointer import Pointer, ResultInfo
 from sa_pipeline.store.registration import Registration
@@ -57,7 +57,8 @@ class Rewriting:
                 self._store(stage, info, getattr(remainder, stage.name)(rows, info))
         else:
             if FINAL_ASSET in self._previous.results:
-                self._compose()
+                outcome = Outcome(self._id, self._results)
+                run_corrected_stages(self._engine, self._known, self._previous, outcome)
         if not self._results:
             self._keep_original()
         return self._previous.model_copy(update={"results": self._results})
@@ -80,17 +81,16 @@ class Rewriting:
         if path not in self._silenced:  # with no enhancer, both results name one file
             scratch = path.with_name(f".audio{PARTIAL_SUFFIX}")
             write_silenced(path, scratch, self._erasure.silence)
-            role, sha256 = path.stem.rpartition("-")[0], file_sha256(scratch)
             with scratch.open("rb") as written:
                 os.fsync(written.fileno())  # the file that it replaces may be the only copy
-            kept = scratch.replace(path.with_stem(f"{role}-{sha256[:16]}"))
-            self._silenced[path] = kept, sha256
+            role = path.stem.rpartition("-")[0]
+            self._silenced[path] = name_for_contents(scratch, role, path.suffix)
         return self._silenced[path]
 
     def _keep_original(self) -> None:
         """The row that described it is lost, but it may be the only copy of the others' speech."""
         with Inspection(self._home, self._id, is_thorough=True) as inspection:
-            for path in list(self._home.recording_dir(self._id).glob("audio/original-*")):
+            for path in stored_originals(self._home, self._id):
                 if not inspection.audio_fault(self._home.portable(path)):
                     self._silence(path)
 
@@ -117,20 +117,9 @@ class Rewriting:
 
     def _with_turns_left(self, settings: dict[str, Any]) -> dict[str, Any]:
         """A timeline that was made from the given turns is now made from those that are left."""
-        known, profile = self._known, self._engine.profile
+        known = self._known
         left = known.model_copy(update={"hints": self._erasure.applied_to_hints(known.hints)})
-        before, after = (timeline_hints(profile, each)["given"] for each in (known, left))
+        before, after = (timeline_hints(each)["given"] for each in (known, left))
         return (
             settings | {"given": after} if before and settings.get("given") == before else settings
         )
-
-    def _compose(self) -> None:
-        engine, known = self._engine, self._known
-        language = self._previous.results[FINAL_ASSET].settings.get("label_language")
-        known = known.model_copy(update={"hints": replace(known.hints, label_language=language)})
-        outcome = Outcome(self._id, self._results)
-        work = Work(
-            self._home, engine.profile, engine.adapters, known, self._previous, self._results
-        )
-        for stage in CORRECTED_STAGES:
-            engine.run_stage(stage, known, outcome, partial(work.make, stage), None)

@@ -2,7 +2,6 @@
 
 import logging
 
-from sa_pipeline.config.profile import Profile
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.pipeline.edited_timelines import edited_timelines
 from sa_pipeline.pipeline.following import follow_manifests, show
@@ -37,18 +36,18 @@ def unready_recordings(home: Home) -> dict[str, str]:
             *(len(unlisted), unlisted[0]),
         )
     registry = Registry(home)
-    known, profile = registry.all(), home.saved_choice().resolve()
+    known = registry.all()
     for edited in edited_timelines(home, known):
         causes[edited.known.recording_id] = (
             f"{edited}" if edited.problem else f"{edited}: {_BACKFILL}"
         )
     for each in known:
-        if each.recording_id not in causes and (cause := _cause(home, profile, each)):
+        if each.recording_id not in causes and (cause := _cause(home, each)):
             causes[each.recording_id] = cause
     return causes | registry.damaged
 
 
-def _cause(home: Home, profile: Profile, known: Registration) -> str | None:
+def _cause(home: Home, known: Registration) -> str | None:
     if not show(home, known.recording_id):
         return "a run is busy with it, and its manifest's columns have changed meanwhile"
     while ANNOTATIONS.name in (pointer := read_pointer(home, known.recording_id)).results:
@@ -58,14 +57,14 @@ def _cause(home: Home, profile: Profile, known: Registration) -> str | None:
             if read_pointer(home, known.recording_id) == pointer:
                 return str(error)
         else:
-            if changed := _changed_hints(profile, pointer, known):
+            if changed := _changed_hints(pointer, known):
                 return f"its {changed[0]} has changed since it was annotated: {_BACKFILL}"
             break
     return None
 
 
-def _changed_hints(profile: Profile, pointer: Pointer, known: Registration) -> list[str]:
-    made, wanted = pointer.results[TIMELINES.name], timeline_hints(profile, known)
+def _changed_hints(pointer: Pointer, known: Registration) -> list[str]:
+    made, wanted = pointer.results[TIMELINES.name], timeline_hints(known)
     if made.version != _TIMELINES_VERSION:  # another release digests the same turns differently
         del wanted["given"]
     used = made.settings | pointer.results[ANNOTATIONS.name].settings

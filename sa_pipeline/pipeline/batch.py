@@ -18,6 +18,7 @@ from sa_pipeline.store.manifests import start_following
 from sa_pipeline.store.pointer import Failure, read_pointer
 from sa_pipeline.store.registration import Registration
 from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.sightings import last_at
 from sa_pipeline.store.soundness import check_results
 
 logger = logging.getLogger(__name__)
@@ -82,7 +83,7 @@ def _register(
     for index, file in enumerate(files):
         listener.on_registering(index, len(files))
         try:
-            if known := registry.last_at(file.source) if file.statement else None:
+            if known := last_at(registry.home, file.source) if file.statement else None:
                 before.setdefault(known.recording_id, known.columns.keys())
             made = registry.register(
                 file.source, file.output, file.hints, file.statement, file.cleared

@@ -11,6 +11,7 @@ from sa_pipeline.config.loading import suggestion
 from sa_pipeline.errors import UsageError
 from sa_pipeline.files import PARTIAL_SUFFIX, file_sha256
 from sa_pipeline.schema.tables import ANNOTATIONS
+from sa_pipeline.store.audio import stored_originals
 from sa_pipeline.store.changes import all_changes
 from sa_pipeline.store.claims import drop_claim, read_claim
 from sa_pipeline.store.corrections import drop_spare_log
@@ -98,7 +99,7 @@ def is_last_copy(home: Home, recording_id: str) -> bool:
         path.is_file() and not holds_other_audio(home, path, known.sha256)
         for path in map(Path, known.outputs)
     )
-    return not has_source and any(home.recording_dir(recording_id).glob("audio/original-*"))
+    return not has_source and bool(stored_originals(home, recording_id))
 
 
 def own_outputs(home: Home, recording_id: str) -> dict[str, bool]:

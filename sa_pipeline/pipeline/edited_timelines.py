@@ -15,7 +15,7 @@ from sa_pipeline.store.erasures import hints_left
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registration import Registration, size_and_time, write_registration
 from sa_pipeline.store.registry import Registry
-from sa_pipeline.store.sightings import holds_other_audio
+from sa_pipeline.store.sightings import holds_other_audio, last_at
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def leave_reused_timelines(registry: Registry, files: Iterable[PlannedFile]) -> 
     newly_given = set()
     for file in files:
         if path := file.hints.timeline_path:
-            last = registry.last_at(file.source)
+            last = last_at(registry.home, file.source)
             if not (last and last.hints.timeline_path == path and last.timeline_state):
                 newly_given.add(path)
     home, rttm = registry.home, cache(read_rttm)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from filelock import Timeout
@@ -16,6 +15,7 @@ from sa_pipeline.store.changes import kept_pointers
 from sa_pipeline.store.corrections import log_digest, logged_keys
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, move_pointer, read_pointer, result_path
+from sa_pipeline.store.registration import Registration
 from sa_pipeline.store.registry import Registry
 from sa_pipeline.store.soundness import check_results
 from sa_pipeline.store.unfinished import mark_finished, mark_unfinished, read_mark
@@ -77,22 +77,29 @@ def _has_whole_log(home: Home, pointer: Pointer) -> bool:
     return placed.settings.get("log") == log_digest(home, pointer.recording_id)
 
 
-def _recompose(engine: Engine, recording_id: str) -> Outcome:
+def run_corrected_stages(
+    engine: Engine, registration: Registration, previous: Pointer, outcome: Outcome
+) -> None:
+    """On the outcome's results, and in the language that the labels already have."""
     from sa_pipeline.pipeline.work import Work
 
+    language = previous.results[FINAL_ASSET].settings.get("label_language")
+    as_labelled = registration.hinting({"label_language": language})
+    work = Work(
+        engine.home, engine.profile, engine.adapters, as_labelled, previous, outcome.results
+    )
+    for stage in CORRECTED_STAGES:
+        engine.run_stage(stage, as_labelled, outcome, partial(work.make, stage), None)
+
+
+def _recompose(engine: Engine, recording_id: str) -> Outcome:
     home = engine.home
     registration, previous = engine.registration(recording_id), read_pointer(home, recording_id)
     if not set(previous.outdated) <= {stage.name for stage in CORRECTED_STAGES}:
         raise PipelineError("the recording's results come from two runs: run a backfill")
     check_results(home, previous, [stage.name for stage in STAGES if stage not in CORRECTED_STAGES])
-    language = previous.results[FINAL_ASSET].settings.get("label_language")
-    as_labelled = registration.model_copy(
-        update={"hints": replace(registration.hints, label_language=language)}
-    )
     outcome = Outcome(recording_id, dict(previous.results))
-    work = Work(home, engine.profile, engine.adapters, as_labelled, previous, outcome.results)
-    for stage in CORRECTED_STAGES:
-        engine.run_stage(stage, as_labelled, outcome, partial(work.make, stage), None)
+    run_corrected_stages(engine, registration, previous, outcome)
     outcome.results = {stage.name: outcome.results[stage.name] for stage in STAGES}
     pointer = previous.model_copy(update={"results": outcome.results})
     mark_unfinished(home, recording_id)

@@ -7,6 +7,7 @@ from sa_pipeline.pipeline.engine import FINAL_ASSET
 from sa_pipeline.pipeline.following import follow_manifests
 from sa_pipeline.pipeline.output import write_outputs
 from sa_pipeline.pipeline.recompose import apply_corrections
+from sa_pipeline.store.audio import stored_originals
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.manifests import note_manifest
 from sa_pipeline.store.pointer import read_pointer
@@ -24,7 +25,7 @@ def restore(home: Home, recording_id: str) -> Path:
             raise UsageError(
                 f"{recording_id} has not been replaced, so there is nothing to restore"
             )
-        if not any(home.recording_dir(recording_id).glob("audio/original-*")):
+        if not stored_originals(home, recording_id):
             raise UsageError(f"the audio of {recording_id} is not stored: add its file again")
         for said in old.statements.values():  # its rows were not followed meanwhile
             note_manifest(registry, said.manifest, None)

@@ -38,23 +38,32 @@ def source_settings(registration: Registration) -> dict[str, Any]:
     return registration.model_dump(include={"sha256", "columns"}) | {"path": registration.path}
 
 
+def timeline_hints(registration: Registration) -> dict[str, Any]:
+    hints = registration.hints
+    given = hints.timeline
+    return {
+        "speaker_per_channel": hints.speaker_per_channel or None,
+        "language": hints.language,
+        "speakers": hints.speakers,
+        "vocabulary": _terms(registration),
+        "given": None if given is None else digest([dataclasses.asdict(turn) for turn in given]),
+    }
+
+
+def _terms(registration: Registration) -> list[str] | None:
+    return list(registration.hints.vocabulary or ()) or None
+
+
 def _channels(profile: Profile, registration: Registration) -> dict[str, Any]:
     return {"speaker_per_channel": registration.hints.speaker_per_channel or None}
 
 
 def _vocabulary(profile: Profile, registration: Registration) -> dict[str, Any]:
-    return {"vocabulary": list(registration.hints.vocabulary or ()) or None}
+    return {"vocabulary": _terms(registration)}
 
 
-def timeline_hints(profile: Profile, registration: Registration) -> dict[str, Any]:
-    hints = registration.hints
-    given = hints.timeline
-    return _channels(profile, registration) | {
-        "language": hints.language,
-        "speakers": hints.speakers,
-        **_vocabulary(profile, registration),
-        "given": None if given is None else digest([dataclasses.asdict(turn) for turn in given]),
-    }
+def _timeline(profile: Profile, registration: Registration) -> dict[str, Any]:
+    return timeline_hints(registration)
 
 
 def _planning(profile: Profile, registration: Registration) -> dict[str, Any]:
@@ -102,7 +111,7 @@ STAGES = (
         2,
         ("recordings", "enhanced_audio"),
         ("timeline", "segmentation", "embedding", "alignment"),
-        timeline_hints,
+        _timeline,
     ),
     Stage(tables.SEGMENT_CLIPS, 1, ("recordings", "enhanced_audio", "timelines")),
     Stage(tables.TRANSCRIPTS, 2, ("timelines", "segment_clips"), ("transcript",), _vocabulary),

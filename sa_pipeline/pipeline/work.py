@@ -48,6 +48,7 @@ from sa_pipeline.schema.speech import (
 )
 from sa_pipeline.schema.state import SegmentState, join_state
 from sa_pipeline.schema.tables import Row, Table
+from sa_pipeline.store.audio import name_for_contents, stored_originals
 from sa_pipeline.store.corrections import read_log
 from sa_pipeline.store.erasures import read_erasure
 from sa_pipeline.store.home import Home
@@ -96,7 +97,7 @@ class Work:
         else:
             enhancer = self._erased.enhancer(self.adapters.get("enhancement"))
             enhance(self._original, enhancer, self._scratch, channels)
-            path, sha256 = self._keep_audio("enhanced", ".flac")
+            path, sha256 = name_for_contents(self._scratch, "enhanced", ".flac")
         audio = Audio.open(path)
         stored_path = self.home.portable(path)
         return [EnhancedAudio(self._id, stored_path, sha256, audio.frames, audio.sample_rate)]
@@ -230,13 +231,6 @@ class Work:
         folder.mkdir(exist_ok=True)
         return folder / f".audio{PARTIAL_SUFFIX}"
 
-    def _keep_audio(self, role: str, suffix: str) -> tuple[Path, str]:
-        """Name the scratch file by its contents, so that equal audio stops the cascade."""
-        sha256 = file_sha256(self._scratch)
-        return self._scratch.replace(
-            self._scratch.with_name(f"{role}-{sha256[:16]}{suffix}")
-        ), sha256
-
     def _already_decoded(self) -> Recording | None:
         """A new name or manifest needs no second decoding, nor the source itself."""
         info = self.previous.results.get(tables.RECORDINGS.name)
@@ -256,7 +250,7 @@ class Work:
         if source:
             decoded = store_original(source, self._scratch)
             self._erased.silence(self._scratch)
-            path, _ = self._keep_audio("original", decoded.suffix)
+            path, _ = name_for_contents(self._scratch, "original", decoded.suffix)
             codec, warning = decoded.codec, decoded.warning
         else:
             path = self._stored_original("changed" if candidates else "been moved or deleted")
@@ -281,7 +275,7 @@ class Work:
         """The home's own copy, for when the source is gone and so is the row that described it."""
         reasons = [f"the file has {change} since it was added: add it again"]
         with Inspection(self.home, self._id) as inspection:
-            for path in self.home.recording_dir(self._id).glob("audio/original-*"):
+            for path in stored_originals(self.home, self._id):
                 if not inspection.audio_fault(self.home.portable(path)):
                     return path
             if (info := self.previous.results.get(tables.RECORDINGS.name)) and (

@@ -20,7 +20,7 @@ from sa_pipeline.schema.erasure import Erasure
 from sa_pipeline.schema.ids import HASH_DIGITS
 from sa_pipeline.store.erasures import sound_erasure
 from sa_pipeline.store.home import Home
-from sa_pipeline.store.spares import read_disposable, spare_of
+from sa_pipeline.store.spares import read_disposable, spare_of, stems_in_either, write_spare_first
 
 logger = logging.getLogger(__name__)
 
@@ -38,9 +38,7 @@ def key_of_correction(correction_id: str) -> str | None:
 
 
 def logged_keys(home: Home) -> list[str]:
-    folder = home.root / "corrections"
-    folders = (folder, spare_of(home.root, folder))
-    return sorted({path.stem for each in folders for path in each.glob("[0-9a-f]*.jsonl")})
+    return stems_in_either(home.root, "corrections", "[0-9a-f]*.jsonl")
 
 
 def log_lock(home: Home, recording_id: str) -> FileLock:
@@ -71,14 +69,16 @@ def read_log(home: Home, recording_id: str) -> list[LogEntry]:
 
 
 def next_id(recording_id: str, log: Sequence[LogEntry]) -> str:
-    return f"{log_key(recording_id)}-{max(map(_number, log), default=0) + 1}"
+    return f"{log_key(recording_id)}-{max(map(entry_number, log), default=0) + 1}"
 
 
 def append(home: Home, recording_id: str, entry: LogEntry) -> None:
     """The caller holds the log's lock. The file is replaced, so that no crash tears a line."""
     line = _ENTRY.dump_json(entry, exclude_defaults=True)
     path = log_path(home, recording_id)
-    _write(home, path, b"\n".join([*_mended(home, path).splitlines(), line]) + b"\n")
+    write_spare_first(
+        home.root, path, b"\n".join([*_mended(home, path).splitlines(), line]) + b"\n"
+    )
 
 
 def drop_spare_log(home: Home, recording_id: str) -> None:
@@ -96,12 +96,6 @@ def rewrite_log(home: Home, recording_id: str) -> None:
         _mended(home, path)
         for aside in path.parent.glob(f"{path.name}.damaged-*"):
             aside.unlink()
-
-
-def _write(home: Home, path: Path, contents: bytes) -> None:
-    """The spare goes first, so it never lacks a line that the log has had."""
-    for copy in (spare_of(home.root, path), path):
-        write_bytes(copy, contents)
 
 
 def _contents(home: Home, recording_id: str) -> bytes:
@@ -128,7 +122,7 @@ def _mended(home: Home, path: Path) -> bytes:
             write_bytes(aside, own)
         logger.warning("%s had lost corrections, which are restored from its spare", path)
     if (own, spare) != stored or (spare and not whole == own == spare):
-        _write(home, path, whole)
+        write_spare_first(home.root, path, whole)
     return whole
 
 
@@ -159,11 +153,11 @@ def _lines(contents: bytes) -> tuple[dict[int, bytes], bool]:
     lines, is_sound = {}, True
     for line in filter(bytes.strip, contents.splitlines()):
         try:
-            lines[_number(_ENTRY.validate_json(line))] = line
+            lines[entry_number(_ENTRY.validate_json(line))] = line
         except ValueError:
             is_sound = False
     return lines, is_sound
 
 
-def _number(entry: LogEntry) -> int:
+def entry_number(entry: LogEntry) -> int:
     return int(entry.correction_id.rpartition("-")[2])

@@ -14,7 +14,7 @@ from sa_pipeline.schema.speech import Hints
 from sa_pipeline.schema.tables import RECORDINGS
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer
-from sa_pipeline.store.spares import read_disposable, spare_of
+from sa_pipeline.store.spares import read_disposable, spare_of, stems_in_either, write_spare_first
 
 logger = logging.getLogger(__name__)
 
@@ -30,9 +30,7 @@ def erasure_path(home: Home, recording_id: str) -> Path:
 
 def erased_keys(home: Home) -> list[str]:
     """The hashes' first digits, as the recordings' ids end in them."""
-    folder = home.root / "erasures"
-    folders = (folder, spare_of(home.root, folder))
-    return sorted({path.stem for each in folders for path in each.glob("[0-9a-f]*.json")})
+    return stems_in_either(home.root, "erasures", "[0-9a-f]*.json")
 
 
 def read_erasure(home: Home, recording_id: str) -> Erasure | None:
@@ -68,9 +66,7 @@ def hints_left(home: Home, recording_id: str, hints: Hints) -> Hints:
 
 
 def write_erasure(home: Home, recording_id: str, erasure: Erasure) -> None:
-    path = erasure_path(home, recording_id)
-    for copy in (spare_of(home.root, path), path):
-        write_bytes(copy, _ERASURE.dump_json(erasure))
+    write_spare_first(home.root, erasure_path(home, recording_id), _ERASURE.dump_json(erasure))
 
 
 def checked_erasure(home: Home, pointer: Pointer) -> Erasure | None:

@@ -6,7 +6,7 @@ from sa_pipeline.store.claims import read_claim
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import read_pointer
 from sa_pipeline.store.registration import Registration, sound_registration
-from sa_pipeline.store.sightings import holds_other_audio, read_sighting
+from sa_pipeline.store.sightings import holds_other_audio, last_at
 
 
 def refusal(home: Home, source: Path, output: Path) -> str | None:
@@ -20,8 +20,7 @@ def refusal(home: Home, source: Path, output: Path) -> str | None:
             f"replace them: choose another --out, or `remove {owner.recording_id}`"
         )
     if output.exists() and not (claim and claim.written_sha256):
-        seen = read_sighting(home, source)
-        known = owner or sound_registration(home, seen.recording_id if seen else None)
+        known = owner or last_at(home, source)
         # A run may have stopped before it noted what it wrote, or the note may be lost.
         if not (known and target in known.outputs_of(str(source))):
             return not_ours(home, output)

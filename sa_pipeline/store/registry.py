@@ -75,10 +75,6 @@ class Registry:
         """The recording whose id ends in these digits of its hash."""
         return sound_registration(self.home, self._id_of(digits))
 
-    def last_at(self, source: Path) -> Registration | None:
-        seen = read_sighting(self.home, source)
-        return sound_registration(self.home, seen.recording_id if seen else None)
-
     def sources(self) -> list[Path]:
         return [Path(file) for each in self.all() for file in each.outputs]
 

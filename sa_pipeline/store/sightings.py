@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from sa_pipeline.files import file_sha256, write_text
 from sa_pipeline.store.home import Home
+from sa_pipeline.store.registration import Registration, sound_registration
 from sa_pipeline.store.spares import read_disposable
 
 FileState = tuple[int, int, int]
@@ -33,6 +34,11 @@ def read_sighting(home: Home, source: Path) -> Sighting | None:
 def write_sighting(home: Home, source: Path, sighting: Sighting) -> None:
     if sighting != read_sighting(home, source):
         write_text(_path(home, source), sighting.model_dump_json())
+
+
+def last_at(home: Home, source: Path) -> Registration | None:
+    seen = read_sighting(home, source)
+    return sound_registration(home, seen.recording_id if seen else None)
 
 
 def look_at(home: Home, source: Path) -> tuple[str, FileState]:

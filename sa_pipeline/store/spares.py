@@ -25,6 +25,17 @@ def write_twice(root: Path, path: Path, text: str) -> None:
         write_bytes(copy, text.encode())
 
 
+def write_spare_first(root: Path, path: Path, contents: bytes) -> None:
+    """For a file that only grows: its spare never lacks what it has had."""
+    for copy in (spare_of(root, path), path):
+        write_bytes(copy, contents)
+
+
+def stems_in_either(root: Path, folder: str, pattern: str) -> list[str]:
+    folders = (root / folder, spare_of(root, root / folder))
+    return sorted({path.stem for each in folders for path in each.glob(pattern)})
+
+
 def read_mended(root: Path, path: Path, parse: Callable[[bytes], T], remedy: str) -> T | None:
     """None if it was never written. `parse` raises ValueError for what is damaged."""
     is_damaged = False

@@ -17,7 +17,7 @@ from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, LogEntry
 from sa_pipeline.schema.fields import SPEAKER_FIELDS
 from sa_pipeline.schema.ids import RECORDING_ID_PATTERN, recording_of
 from sa_pipeline.schema.tables import ANNOTATIONS
-from sa_pipeline.store.corrections import key_of_correction
+from sa_pipeline.store.corrections import entry_number, key_of_correction
 from sa_pipeline.store.home import Home
 from sa_pipeline.web import search, sound, stale
 from sa_pipeline.web.applier import Applier
@@ -190,7 +190,7 @@ class Api:
         return {
             "correction_id": entry.correction_id,
             "fields": [edit.field for edit in entry.edits],
-            "last_entry": int(entry.correction_id.rpartition("-")[2]),
+            "last_entry": entry_number(entry),
         }
 
     def _snapshot(self, recording_id: str) -> Snapshot:

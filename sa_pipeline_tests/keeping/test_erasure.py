@@ -214,7 +214,12 @@ def test_a_backup_of_the_recordings_folder_is_held_back_until_it_is_erased_too(t
 
 @pytest.mark.parametrize(
     ("owner", "step"),
-    [(erase, "rewrite_log"), (results, "Work"), (erase, "publish"), (erase, "forget_evaluated")],
+    [
+        (erase, "rewrite_log"),
+        (results, "run_corrected_stages"),
+        (erase, "publish"),
+        (erase, "forget_evaluated"),
+    ],
 )
 def test_an_interrupted_erasure_holds_the_recording_back_until_it_is_run_again(talk, owner, step):
     def interrupt(*_):
