@@ -12,7 +12,7 @@ en:
   quiet: [quiet]
   words:
     gender: {male: [male], female: [female]}
-    age: {child: [child], teen: [teenager], young_adult: [young adult], middle_aged: [middle-aged], elderly: [elderly]}
+    age: {child: [child], teen: [teenager], adult: [adult], young_adult: [young adult], middle_aged: [middle-aged], elderly: [elderly]}
     accent:
       mandarin: [Mandarin]
       accented_mandarin: [accented Mandarin]
@@ -108,7 +108,7 @@ zh:
   quiet: [安静, 没有杂音]
   words:
     gender: {male: [男声], female: [女声]}
-    age: {child: [儿童], teen: [少年], young_adult: [青年], middle_aged: [中年], elderly: [老年]}
+    age: {child: [儿童], teen: [少年], adult: [成年], young_adult: [青年], middle_aged: [中年], elderly: [老年]}
     accent:
       mandarin: [普通话]
       accented_mandarin: [带口音的普通话]

@@ -2,8 +2,6 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +11,11 @@ from sa_pipeline.files import replacing
 from sa_pipeline.models import heads
 from sa_pipeline.models.hub import cache_dir
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.models.windows import Head
-from training import augment, linear, mixtures, passing, report, sound_tasks, synthetic, tasks
+from training import augment, linear, report, tasks
 from training.augment import Augmenter, as_mp3
 from training.corpus import Row, read_rows
 from training.features import Change, Examples, Extractor
-from training.mixtures import Mixer, Truth
+from training.mixtures import Truth
 
 
 def fit_voice_heads(rows: Sequence[Row], extractor: Extractor) -> heads.Weights:
@@ -45,27 +42,6 @@ def fit_voice_heads(rows: Sequence[Row], extractor: Extractor) -> heads.Weights:
             print(report.accuracy_table(name, classes, clips, scores[shown]))
             print(report.threshold_line(classes, clips.column(name), scores[shown]))
     return heads.Weights(fitted, tasks.known_speech(examples))
-
-
-def fit_sound_heads(rows: Sequence[Row], extractor: Extractor) -> dict[str, Head]:
-    """Also prints what the thresholds in `sound_heads` are chosen from."""
-    mixer, made_by = Mixer(rows), [augment, mixtures, synthetic]
-    # CREMA-D is most of the speech, and all of it from one room.
-    crema = [row for row in rows if row.dataset == "crema-d"]
-    rest = [row for row in rows if row.kind == "speech" and row.dataset != "crema-d"]
-    clips = extractor.hear(rest + crema[::9] + crema[4::9], "scene", mixer.scene, made_by)
-    with_splices = partial(mixer.scene, splices=True)
-    clips += extractor.hear(rest[::2] + crema[1::14], "spliced", with_splices, made_by)
-    clips = [clip for clip in clips if clip.windows]
-    fits = {name: linear.fit(make_task(clips)) for name, make_task in sound_tasks.TASKS.items()}
-    print(*sound_tasks.threshold_lines(clips, fits), sep="\n")
-
-    with_passing = partial(passing.scene, mixer)
-    more = extractor.hear(rest[1::2] + crema[2::16], "passing", with_passing, [*made_by, passing])
-    clips += [clip for clip in more if clip.windows]
-    fits["background"] = linear.fit(sound_tasks.background_task(clips))
-    print(sound_tasks.background_line(clips, fits["background"]))
-    return {name: fit.head for name, fit in fits.items()}
 
 
 def score_heads(corpus: Path, extractor: Extractor, weights: heads.Weights) -> None:
@@ -103,7 +79,6 @@ def main() -> None:
             return
         rows = read_rows(options.corpus, "train")
         weights = fit_voice_heads(rows, extractor)
-        weights = replace(weights, heads={**weights.heads, **fit_sound_heads(rows, extractor)})
     with replacing(options.weights) as scratch, scratch.open("wb") as file:
         np.savez(file, **weights.arrays())
 

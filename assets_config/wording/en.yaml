@@ -16,6 +16,7 @@ classes:
     young_adult: {label: young adult, aliases: [young, youthful, twenties, thirties, 20s, 30s]}
     middle_aged: {label: middle-aged, aliases: [middle age, midlife, forties, fifties, 40s, 50s]}
     elderly: {label: elderly, aliases: [old, senior, older adult, sixties, seventies, eighties, 60s, 70s, 80s]}
+    adult: {label: adult, aliases: [grown up]}
   accent:
     mandarin: {label: Mandarin, caption: Mandarin}
     accented_mandarin: {label: accented Mandarin, caption: accented Mandarin}
@@ -60,7 +61,7 @@ classes:
     fair: {label: mostly clear, caption: mostly clear}
     unclear: {label: hard to make out, caption: hard to make out}
   emotion:
-    neutral: {label: calm, caption: calm}
+    neutral: {label: neutral, caption: neutral}
     happy: {label: happy, caption: happy}
     sad: {label: sad, caption: sad}
     angry: {label: angry, caption: angry}
@@ -68,6 +69,8 @@ classes:
     disgusted: {label: disgusted, caption: disgusted}
     surprised: {label: surprised, caption: surprised}
     other: {label: another emotion}
+    calm: {label: calm, caption: calm}
+    agitated: {label: agitated, caption: worked up}
   paralinguistic:
     laugh: {label: laughter, caption: a laugh}
     cough: {label: coughing, caption: a cough}
@@ -141,9 +144,9 @@ speaker:
   numbered: Speaker {number}
   name: Speaker{number}[_{age}]
   people:
-    male: {child: a boy, teen: a teenage boy, young_adult: a young man, middle_aged: a middle-aged man, elderly: an elderly man, unknown: a male speaker}
-    female: {child: a girl, teen: a teenage girl, young_adult: a young woman, middle_aged: a middle-aged woman, elderly: an elderly woman, unknown: a female speaker}
-    unknown: {child: a child, teen: a teenager, young_adult: a young adult, middle_aged: a middle-aged person, elderly: an elderly person, unknown: someone}
+    male: {child: a boy, teen: a teenage boy, young_adult: a young man, middle_aged: a middle-aged man, elderly: an elderly man, adult: a man, unknown: a male speaker}
+    female: {child: a girl, teen: a teenage girl, young_adult: a young woman, middle_aged: a middle-aged woman, elderly: an elderly woman, adult: a woman, unknown: a female speaker}
+    unknown: {child: a child, teen: a teenager, young_adult: a young adult, middle_aged: a middle-aged person, elderly: an elderly person, adult: an adult, unknown: someone}
   they: {male: he, female: she, unknown: the speaker}
   their: {male: his, female: her, unknown: the}
 
@@ -159,35 +162,3 @@ caption:
   scene: "[it seems to be recorded {environment}, and {background}|it seems to be recorded {environment}|{background}]"
   background: "{sounds} can be heard in the background"
   quiet_background: the background is quiet
-
-inference:
-  sentence: "[in this {recording}, ]{speaker} {move}[ {act}][, {theme}][, and sounds {emotion}]{sequel}"
-  recording: "{kind}[ about {topic}]"
-  monologue: monologue
-  dialogue: two-person conversation
-  discussion: group conversation
-  given_kind: "{kind} recording"
-  main_speaker: "{speaker}, who talks the most,"
-  # The move, by what came before.
-  speaks: says something
-  speaks_briefly: says a few words
-  asks: asks a question
-  is_whole: takes the only turn
-  opens: speaks first
-  continues: carries on from their previous remark
-  finishes_sentence: carries on with an unfinished sentence
-  resumes: resumes after a pause
-  follows_own_question: follows up on their own question
-  replies: "responds to {other}'s question[ {question}]"
-  takes_over: takes over from {other}
-  interjects: puts in a brief word while {other} has the floor
-  overlaps: comes in before {other} has finished
-  breaks_silence: speaks up a while after {other} has stopped
-  and_asks: and asks a question
-  theme: "mentioning {keywords} (a recurring subject)"
-  # The sequel, by what comes next, with the mark that joins it on.
-  closes: "; nobody speaks after this"
-  keeps_turn: ", then keeps talking"
-  yields: "; {other} speaks next"
-  is_answered: "; {other} then responds"
-  is_overlapped: "; {other} starts talking before the end"

@@ -12,6 +12,7 @@ classes:
     young_adult: {label: 青年, aliases: [年轻, 中青年, 青壮年, 二十多岁, 三十多岁]}
     middle_aged: {label: 中年, aliases: [中青年, 中老年, 四十多岁, 五十多岁]}
     elderly: {label: 老年, aliases: [老人, 老者, 年迈, 年老, 中老年, 苍老]}
+    adult: {label: 成年, aliases: [成人, 大人]}
   accent:
     mandarin: {label: 普通话, caption: 普通话}
     accented_mandarin: {label: 带口音的普通话, caption: 带口音的普通话}
@@ -64,6 +65,8 @@ classes:
     disgusted: {label: 厌恶, caption: 反感}
     surprised: {label: 惊讶, caption: 惊讶}
     other: {label: 其他情绪}
+    calm: {label: 不激动, caption: 并不激动}
+    agitated: {label: 激动, caption: 激动}
   paralinguistic:
     laugh: {label: 笑声, caption: 笑声}
     cough: {label: 咳嗽, caption: 咳嗽声}
@@ -131,9 +134,9 @@ speaker:
   numbered: 说话人{number}
   name: 说话人{number}[_{age}]
   people:
-    male: {child: 一个男孩, teen: 一位少年, young_adult: 一位青年男性, middle_aged: 一位中年男性, elderly: 一位老年男性, unknown: 一位男性}
-    female: {child: 一个女孩, teen: 一位少女, young_adult: 一位青年女性, middle_aged: 一位中年女性, elderly: 一位老年女性, unknown: 一位女性}
-    unknown: {child: 一个孩子, teen: 一位青少年, young_adult: 一位年轻人, middle_aged: 一位中年人, elderly: 一位老人, unknown: 有人}
+    male: {child: 一个男孩, teen: 一位少年, young_adult: 一位青年男性, middle_aged: 一位中年男性, elderly: 一位老年男性, adult: 一位成年男性, unknown: 一位男性}
+    female: {child: 一个女孩, teen: 一位少女, young_adult: 一位青年女性, middle_aged: 一位中年女性, elderly: 一位老年女性, adult: 一位成年女性, unknown: 一位女性}
+    unknown: {child: 一个孩子, teen: 一位青少年, young_adult: 一位年轻人, middle_aged: 一位中年人, elderly: 一位老人, adult: 一位成年人, unknown: 有人}
   they: {male: 他, female: 她, unknown: 这个人}
   their: {male: 他的, female: 她的, unknown: 这个人的}
 
@@ -149,33 +152,3 @@ caption:
   scene: "[录音像是在{environment}，{background}|录音像是在{environment}|{background}]"
   background: 背景里有{sounds}
   quiet_background: 背景很安静
-
-inference:
-  sentence: "[在这段{recording}中，]{speaker}{move}[，{act}][，{theme}][，听起来{emotion}]{sequel}"
-  recording: "[关于{topic}的]{kind}"
-  monologue: 独白
-  dialogue: 两人对话
-  discussion: 多人交谈
-  given_kind: "{kind}录音"
-  main_speaker: 发言最多的{speaker}
-  speaks: 说了一段话
-  speaks_briefly: 简短地说了一句
-  asks: 提出一个问题
-  is_whole: 说了仅有的一段话
-  opens: 首先开口
-  continues: 接着自己的上一句往下说
-  finishes_sentence: 把前面没说完的话接下去
-  resumes: 停顿片刻后继续往下说
-  follows_own_question: 在自己提问之后接着往下说
-  replies: "回应{other}的提问[{question}]"
-  takes_over: 接过{other}的话
-  interjects: 在{other}说话的间隙简短地插了一句
-  overlaps: 在{other}还没说完时就开了口
-  breaks_silence: 在{other}说完、停了片刻之后开口
-  and_asks: 并提出一个问题
-  theme: 谈到录音中反复出现的{keywords}
-  closes: ；这也是最后一段发言
-  keeps_turn: ，之后还有下文
-  yields: ；随后轮到{other}发言
-  is_answered: ；随后{other}作出回应
-  is_overlapped: ；话音未落，{other}就开了口

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sa_pipeline.compose.caption import emotion_phrase
+from sa_pipeline.config.inference_wording import inference_words
 from sa_pipeline.config.templates import fill
-from sa_pipeline.config.wording import Wording
+from sa_pipeline.config.wording import load_wording
 from sa_pipeline.schema.contracts import Neighbour, RecordingSummary
+from sa_pipeline.schema.fields import LabelLanguage
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.state import SegmentState
 
@@ -34,12 +36,12 @@ def compose_inference(
     labels: Mapping[str, Label],
     place: Place,
     numbers: Mapping[str, int],
-    wording: Wording,
+    language: LabelLanguage,
 ) -> str | None:
     """None for a segment without words, of which nothing can be inferred."""
     if not any(letter.isalnum() for letter in state.transcript.text):
         return None
-    return _Inference(state, place, numbers, wording).tell(labels.get("emotion"))
+    return _Inference(state, place, numbers, language).tell(labels.get("emotion"))
 
 
 def is_question(text: str) -> bool:
@@ -49,7 +51,7 @@ def is_question(text: str) -> bool:
 
 class _Inference:
     def __init__(
-        self, state: SegmentState, place: Place, numbers: Mapping[str, int], wording: Wording
+        self, state: SegmentState, place: Place, numbers: Mapping[str, int], language: LabelLanguage
     ) -> None:
         contract = state.contracts.get("contextual_inference")
         neighbours = contract.neighbours if contract else None
@@ -59,7 +61,8 @@ class _Inference:
         self.is_first = neighbours is not None and place.is_first and not self.previous
         self.is_last = neighbours is not None and place.is_last and not self.following
         self.segment, self.text = state.segment, state.transcript.text
-        self.numbers, self.wording, self.words = numbers, wording, wording.inference
+        self.numbers, self.wording = numbers, load_wording(language)
+        self.words = inference_words(language)
 
     def tell(self, emotion: Label | None) -> str:
         move, asks = self._move(), is_question(self.text)

@@ -70,7 +70,9 @@ def compose_annotations(
         own = corrections_of[state.segment_id]
         values["speaker_name"] = names[segment.speaker_id]
         values["caption"] = compose_caption(trusted, wording)
-        values["contextual_inference"] = compose_inference(state, trusted, place, numbers, wording)
+        values["contextual_inference"] = compose_inference(
+            state, trusted, place, numbers, label_language
+        )
         values |= {field: own[field].value for field in _TAKEN_AS_TYPED if field in own}
         annotations.append(
             Annotation(

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from typing import Annotated, Self, get_args
+from typing import Annotated, Self, TypeVar, get_args
 
 from pydantic import AfterValidator, ValidationError, model_validator
 
@@ -22,13 +22,12 @@ UNKNOWN = "unknown"
 """The key of the words for a speaker whose gender or age is null."""
 
 
-def _slots(*names: str) -> AfterValidator:
+def slots(*names: str) -> AfterValidator:
     return AfterValidator(lambda template: check_template(template, names))
 
 
-Plain = Annotated[str, _slots()]
-AboutOther = Annotated[str, _slots("other")]
-AboutEmotion = Annotated[str, _slots("emotion")]
+Plain = Annotated[str, slots()]
+AboutEmotion = Annotated[str, slots("emotion")]
 
 
 class Punctuation(Settings):
@@ -37,7 +36,7 @@ class Punctuation(Settings):
     last_item: str
     stop: str
     space: str
-    quoted: Annotated[str, _slots("text")]
+    quoted: Annotated[str, slots("text")]
 
 
 class ClassWords(Settings):
@@ -73,62 +72,29 @@ class Details(Settings):
     many_pauses: Plain
     steady_volume: Plain
     varied_volume: Plain
-    emotion: Annotated[str, _slots("emotion", "intensity")]
+    emotion: Annotated[str, slots("emotion", "intensity")]
 
 
 class SpeakerWords(Settings):
-    numbered: Annotated[str, _slots("number")]
-    name: Annotated[str, _slots("number", "age")]
+    numbered: Annotated[str, slots("number")]
+    name: Annotated[str, slots("number", "age")]
     people: dict[str, dict[str, str]]
     they: dict[str, str]
     their: dict[str, str]
 
 
 class CaptionWords(Settings):
-    opening: Annotated[str, _slots("person", "accent", "speed", "texture", "pitch")]
-    bare_opening: Annotated[str, _slots("person")]
-    delivery: Annotated[str, _slots("they", "their", "rhythm", "tone")]
-    delivery_and_diction: Annotated[str, _slots("they", "their", "delivery", "pronunciation")]
-    affect: Annotated[str, _slots("they", "their", "emotion", "events")]
+    opening: Annotated[str, slots("person", "accent", "speed", "texture", "pitch")]
+    bare_opening: Annotated[str, slots("person")]
+    delivery: Annotated[str, slots("they", "their", "rhythm", "tone")]
+    delivery_and_diction: Annotated[str, slots("they", "their", "delivery", "pronunciation")]
+    affect: Annotated[str, slots("they", "their", "emotion", "events")]
     weak_emotion: AboutEmotion
     medium_emotion: AboutEmotion
     strong_emotion: AboutEmotion
-    scene: Annotated[str, _slots("environment", "background")]
-    background: Annotated[str, _slots("sounds")]
+    scene: Annotated[str, slots("environment", "background")]
+    background: Annotated[str, slots("sounds")]
     quiet_background: Plain
-
-
-class InferenceWords(Settings):
-    sentence: Annotated[
-        str, _slots("recording", "speaker", "move", "act", "theme", "emotion", "sequel")
-    ]
-    recording: Annotated[str, _slots("kind", "topic")]
-    monologue: Plain
-    dialogue: Plain
-    discussion: Plain
-    given_kind: Annotated[str, _slots("kind")]
-    main_speaker: Annotated[str, _slots("speaker")]
-    speaks: Plain
-    speaks_briefly: Plain
-    asks: Plain
-    is_whole: Plain
-    opens: Plain
-    continues: Plain
-    finishes_sentence: Plain
-    resumes: Plain
-    follows_own_question: Plain
-    replies: Annotated[str, _slots("other", "question")]
-    takes_over: AboutOther
-    interjects: AboutOther
-    overlaps: AboutOther
-    breaks_silence: AboutOther
-    and_asks: Plain
-    theme: Annotated[str, _slots("keywords")]
-    closes: Plain
-    keeps_turn: Plain
-    yields: AboutOther
-    is_answered: AboutOther
-    is_overlapped: AboutOther
 
 
 class Wording(Settings):
@@ -142,7 +108,6 @@ class Wording(Settings):
     tags: dict[str, str]
     speaker: SpeakerWords
     caption: CaptionWords
-    inference: InferenceWords
 
     @model_validator(mode="after")
     def _covers_every_class(self) -> Self:
@@ -174,14 +139,20 @@ def _expect_keys(place: str, found: Collection[str], expected: Collection[str]) 
         raise ValueError(f"{place}: missing {missing}, unknown {extra}")
 
 
-@cache
-def load_wording(language: LabelLanguage) -> Wording:
-    path = f"wording/{language}.yaml"
+Words = TypeVar("Words", bound=Settings)
+
+
+def read_words(kind: type[Words], path: str) -> Words:
     try:
-        return Wording.model_validate(read_config(path))
+        return kind.model_validate(read_config(path))
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, e['loc']))} {e['msg']}".strip() for e in error.errors())
         raise UsageError(f"assets_config/{path}: {'; '.join(faults)}") from error
+
+
+@cache
+def load_wording(language: LabelLanguage) -> Wording:
+    return read_words(Wording, f"wording/{language}.yaml")
 
 
 def class_words(field: str, classes: Sequence[str], language: LabelLanguage) -> str:

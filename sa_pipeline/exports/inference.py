@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple, get_args
 
 from sa_pipeline.agents.context import MAX_DESCRIPTION_CHARACTERS
+from sa_pipeline.config.inference_wording import inference_words
 from sa_pipeline.config.templates import fill
-from sa_pipeline.config.wording import load_wording
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.fields import LabelLanguage
 from sa_pipeline.schema.tables import ANNOTATIONS, CONTRACTS
@@ -65,7 +65,7 @@ def _as_told(described: Described) -> Described:
 def _phrases(described: Described, in_place_of: Described | None = None) -> Iterator[str]:
     """Each way in which an inference can name the recording."""
     for language in get_args(LabelLanguage):
-        words = load_wording(language).inference
+        words = inference_words(language)
         kinds = [words.monologue, words.dialogue, words.discussion]
         if (in_place_of or described).kind:
             kinds = [fill(words.given_kind, kind=described.kind).strip()]

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import get_args
 
 from sa_pipeline.compose.inference import MAX_QUOTED_LENGTH
+from sa_pipeline.config.inference_wording import inference_words
 from sa_pipeline.config.templates import fill
-from sa_pipeline.config.wording import Wording, load_wording
+from sa_pipeline.config.wording import load_wording
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.fields import LabelLanguage
 
@@ -18,7 +19,7 @@ _QUESTION = rf"""(.{{0,{MAX_QUOTED_LENGTH}}}[?？吗][\s"'”’」』）)!！�
 def quoting_only_each_other(rows: Sequence[Annotation]) -> list[Annotation]:
     """The words of a segment that was rejected or not selected must not come along in another."""
     exported = "\n".join(" ".join(row.text.split()) for row in rows)
-    replies = [_reply(load_wording(language)) for language in get_args(LabelLanguage)]
+    replies = [_reply(language) for language in get_args(LabelLanguage)]
 
     def unquoted(row: Annotation) -> Annotation:
         text = row.contextual_inference or ""
@@ -30,11 +31,11 @@ def quoting_only_each_other(rows: Sequence[Annotation]) -> list[Annotation]:
     return list(map(unquoted, rows))
 
 
-def _reply(wording: Wording) -> tuple[re.Pattern[str], str]:
+def _reply(language: LabelLanguage) -> tuple[re.Pattern[str], str]:
     """What follows the other speaker's name: with the question, and without it."""
-    question = fill(wording.punctuation.quoted, text="\1")
+    question = fill(load_wording(language).punctuation.quoted, text="\1")
     quoting, plain = (
-        fill(wording.inference.replies, other="\0", question=each).rpartition("\0")[2]
+        fill(inference_words(language).replies, other="\0", question=each).rpartition("\0")[2]
         for each in (question, None)
     )
     if "\1" not in quoting:  # a wording of the user's, which quotes nothing there

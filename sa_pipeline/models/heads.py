@@ -14,7 +14,7 @@ import numpy as np
 from sa_pipeline.audio.clips import Clip, Samples
 from sa_pipeline.models import sound_heads
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.models.windows import Features, Head, Scores, Window
+from sa_pipeline.models.windows import Features, Head, Scores, Window, as_arrays, heads_in
 from sa_pipeline.schema.priors import EmotionScores, SoundEvent
 
 if TYPE_CHECKING:
@@ -67,23 +67,12 @@ class Weights:
     @classmethod
     def read(cls, path: Path = WEIGHTS) -> "Weights":
         with np.load(path) as file:
-            heads = {
-                name: Head(
-                    tuple(file[f"{name}.classes"].tolist()),
-                    file[f"{name}.weight"],
-                    file[f"{name}.bias"],
-                    file[f"{name}.doubt"],
-                )
-                for name in file["heads"].tolist()
-            }
-            return cls(heads, KnownSpeech(file["centre"], file["scale"], float(file["limit"])))
+            known = KnownSpeech(file["centre"], file["scale"], float(file["limit"]))
+            return cls(heads_in(file), known)
 
     def arrays(self) -> dict[str, Any]:
         """What `read` expects in the file."""
-        arrays = {"heads": list(self.heads), **vars(self.known)}
-        for name, head in self.heads.items():
-            arrays |= {f"{name}.{part}": value for part, value in vars(head).items()}
-        return arrays
+        return as_arrays(self.heads) | vars(self.known)
 
     def hear(self, features: Features, seconds: float) -> Hearing:
         is_speech = self.heads["speech"].scores(features)["speech"] >= 0.5
@@ -136,7 +125,7 @@ class VoiceHeads:
                 self._memo[key] = (
                     self._weights.hear(*pooled) if pooled else Hearing(),
                     sound_heads.sound_events(
-                        self._weights.heads,
+                        sound_heads.shipped_heads(),
                         windows,
                         lambda start, stop: self._captioner.scores(samples[start:stop]),
                     ),

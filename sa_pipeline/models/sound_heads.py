@@ -1,14 +1,19 @@
 """Vocal events, background sounds and the room, from heads on the encoder's windows."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sa_pipeline.audio.clips import MODEL_RATE
 from sa_pipeline.models.protocols import UNIDENTIFIED
-from sa_pipeline.models.windows import BLOCK_SAMPLES, Features, Head, Scores, Window
+from sa_pipeline.models.windows import BLOCK_SAMPLES, Features, Head, Scores, Window, heads_in
 from sa_pipeline.schema.priors import SoundEvent
+
+WEIGHTS = Path(__file__).parent / "weights" / "sound_heads.npz"
 
 MIN_WINDOW_SECONDS = 0.8
 """A shorter window says too little of the background and the room."""
@@ -34,7 +39,14 @@ Caption = Callable[[int, int], Scores]
 
 
 def settings() -> tuple[object, ...]:
-    return tuple(value for name, value in globals().items() if name.isupper())
+    numbers = (value for name, value in globals().items() if name.isupper() and name != "WEIGHTS")
+    return (hashlib.sha256(WEIGHTS.read_bytes()).hexdigest(), *numbers)
+
+
+@cache
+def shipped_heads() -> dict[str, Head]:
+    with np.load(WEIGHTS) as file:
+        return heads_in(file)
 
 
 def scene_features(window: Window) -> Features:

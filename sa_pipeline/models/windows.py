@@ -1,6 +1,8 @@
 """What one pass of the encoder leaves of a few seconds of audio, and the heads that read it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,3 +54,18 @@ class Head:
 
     def scores(self, features: Features) -> Scores:
         return dict(zip(self.classes, self.probabilities(features).tolist(), strict=True))
+
+
+def heads_in(arrays: Mapping[str, Any]) -> dict[str, Head]:
+    return {
+        name: Head(
+            tuple(arrays[f"{name}.classes"].tolist()),
+            *(arrays[f"{name}.{part}"] for part in ("weight", "bias", "doubt")),
+        )
+        for name in arrays["heads"].tolist()
+    }
+
+
+def as_arrays(heads: Mapping[str, Head]) -> dict[str, Any]:
+    parts = {f"{name}.{part}": x for name, head in heads.items() for part, x in vars(head).items()}
+    return {"heads": list(heads), **parts}

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 from sa_pipeline.config.files import read_config
+from sa_pipeline.config.inference_wording import INFERENCE_FILES
 from sa_pipeline.config.policy import PLANNING_FILE, REVIEW_FILE
 from sa_pipeline.config.profile import Profile
 from sa_pipeline.pipeline.adapters import Adapters
@@ -123,7 +124,7 @@ STAGES = (
         packaged_models=("swift-f0", "silero-vad"),
     ),
     Stage(tables.CONTRACTS, 2, _STATE, said=_planning, config_files=(PLANNING_FILE,)),
-    Stage(tables.PREDICTIONS, 1, (*_STATE, "contracts"), ("labeling",), _label_language),
+    Stage(tables.PREDICTIONS, 2, (*_STATE, "contracts"), ("labeling",), _label_language),
     Stage(
         tables.REVIEWS,
         2,
@@ -138,7 +139,7 @@ STAGES = (
         3,
         (*_STATE, "contracts", "reviews", "corrections"),
         said=_label_language,
-        config_files=WORDING_FILES,
+        config_files=(*WORDING_FILES, *INFERENCE_FILES),
     ),
 )
 

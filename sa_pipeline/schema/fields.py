@@ -25,6 +25,16 @@ BACKGROUND_SOUNDS = (
 )
 ENVIRONMENTS = ("dry_room", "small_room", "large_room", "public_space", "outdoors", "vehicle")
 EMOTIONS = ("neutral", "happy", "sad", "angry", "fearful", "disgusted", "surprised", "other")
+AGE_BANDS = ("child", "teen", "young_adult", "middle_aged", "elderly")
+
+COARSE_CLASSES: dict[str, dict[str, tuple[str, ...]]] = {
+    "age": {"adult": AGE_BANDS[2:]},
+    "emotion": {
+        "calm": ("neutral", "sad", "disgusted"),
+        "agitated": ("happy", "angry", "fearful", "surprised"),
+    },
+}
+"""What a field says where its finer class is unsure, and the classes of which that is true."""
 
 _FIELDS = (
     Field("gender", "speaker", "The gender that the voice is perceived as.", ("male", "female")),
@@ -32,7 +42,7 @@ _FIELDS = (
         "age",
         "speaker",
         "The age that the voice is perceived as.",
-        ("child", "teen", "young_adult", "middle_aged", "elderly"),
+        (*AGE_BANDS, *COARSE_CLASSES["age"]),
     ),
     Field(
         "accent",
@@ -79,7 +89,12 @@ _FIELDS = (
         "How clearly the words are articulated.",
         ("clear", "fair", "unclear"),
     ),
-    Field("emotion", "affect", "The emotion in the voice, with its intensity.", EMOTIONS),
+    Field(
+        "emotion",
+        "affect",
+        "The emotion in the voice, with its intensity.",
+        (*EMOTIONS, *COARSE_CLASSES["emotion"]),
+    ),
     Field(
         "paralinguistic",
         "affect",
@@ -113,7 +128,12 @@ AGE_EDGES_YEARS = (13, 20, 40, 60)
 
 
 def age_band(years: float) -> str:
-    return FIELDS["age"].classes[sum(years >= edge for edge in AGE_EDGES_YEARS)]
+    return AGE_BANDS[sum(years >= edge for edge in AGE_EDGES_YEARS)]
+
+
+def is_true_of(field: str, said: str | None, truth: str | None) -> bool:
+    """Whether the class that is said is the true one, or a coarser one that holds it."""
+    return said == truth or truth in COARSE_CLASSES.get(field, {}).get(said or "", ())
 
 
 def label_language_for(spoken_language: str | None) -> LabelLanguage:

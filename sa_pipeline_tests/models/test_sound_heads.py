@@ -42,7 +42,7 @@ def with_music(speech):
 
 
 def test_only_classes_of_the_fields_are_named():
-    fitted = heads.Weights.read().heads
+    fitted = sound_heads.shipped_heads()
     assert set(sound_heads.KIND_FROM) <= set(fitted["kind"].classes) & set(BACKGROUND_SOUNDS)
     assert set(sound_heads.ROOM_FROM) <= set(fitted["room"].classes) & set(ENVIRONMENTS)
 

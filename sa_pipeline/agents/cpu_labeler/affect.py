@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from sa_pipeline.agents.cpu_labeler.answers import answer, best_scores, convincing, describe_scores
+from sa_pipeline.agents.cpu_labeler.answers import answer, describe_scores
 from sa_pipeline.agents.evidence import LabelRequest
 from sa_pipeline.config.wording import emotion_words
 from sa_pipeline.models.heads import MIN_CONFIDENCE
-from sa_pipeline.models.protocols import UNIDENTIFIED
 from sa_pipeline.schema.fields import Intensity
 from sa_pipeline.schema.labels import Label
 
@@ -50,23 +49,3 @@ def _intensity(top: str, scores: dict[str, float]) -> Intensity:
     if scores[top] >= STRONG_FROM:
         return "strong"
     return "weak" if scores.get("neutral", 0) >= WEAK_FROM_NEUTRAL else "medium"
-
-
-def paralinguistic(request: LabelRequest) -> Label:
-    events = request.evidence.vocal_events
-    if events is None:
-        return Label.unknown("No detector listened for vocal events.")
-    scores = best_scores(events, "vocal", request, "paralinguistic")
-    heard = convincing(scores)
-    if UNIDENTIFIED in scores and not heard:
-        return Label.unknown("The detector names no vocal event, but cannot rule one out.")
-    if scores and not heard:
-        return Label.unknown(f"Only faint signs of {describe_scores(scores)}.")
-    return answer(
-        request,
-        "paralinguistic",
-        list(heard),
-        confidence=min(heard.values(), default=None),
-        basis=f"Detected: {describe_scores(heard) or 'no vocal event'}.",
-        source="vocal_events",
-    )

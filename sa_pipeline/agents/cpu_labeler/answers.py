@@ -1,7 +1,7 @@
 """What the rules share: wording an answer, and how sure a measured class is."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import inf
 from statistics import NormalDist
 
@@ -9,12 +9,10 @@ from sa_pipeline.agents.evidence import LabelRequest
 from sa_pipeline.config.wording import Details, class_words, load_wording
 from sa_pipeline.schema.contracts import EvidenceKind
 from sa_pipeline.schema.labels import Label
-from sa_pipeline.schema.priors import SoundEvent
 
 WEAK_DISCOUNT = 0.8
 """What is left of a confidence that rests on evidence which the contract calls weak."""
 MIN_WEAK_CONFIDENCE = 0.55
-MIN_EVENT_SCORE = 0.3
 
 
 def details(request: LabelRequest) -> Details:
@@ -49,23 +47,6 @@ def chance_inside(value: float, edges: Sequence[float], error: float) -> float:
     step = bisect_right(edges, value)
     spread = NormalDist(value, error)
     return spread.cdf(bounds[step + 1]) - spread.cdf(bounds[step])
-
-
-def best_scores(
-    events: Iterable[SoundEvent], kind: str, request: LabelRequest, field: str
-) -> dict[str, float]:
-    """Each detected class's highest score, strongest first, less those that review refused."""
-    objection = request.objections.get(field)
-    refused = objection.unsupported_classes if objection else ()
-    scores: dict[str, float] = {}
-    for event in sorted(events, key=lambda event: -event.score):
-        if event.kind == kind and event.name not in refused:
-            scores.setdefault(event.name, event.score)
-    return scores
-
-
-def convincing(scores: dict[str, float]) -> dict[str, float]:
-    return {name: score for name, score in scores.items() if score >= MIN_EVENT_SCORE}
 
 
 def describe_scores(scores: dict[str, float]) -> str:

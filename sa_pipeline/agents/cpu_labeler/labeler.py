@@ -32,7 +32,7 @@ class CpuLabeler:
             "texture": voice.texture,
             "pronunciation": voice.pronunciation,
             "emotion": affect.emotion,
-            "paralinguistic": affect.paralinguistic,
+            "paralinguistic": scene.paralinguistic,
             "environment": scene.environment,
             "background_sound": scene.background_sound,
         }

@@ -1,20 +1,38 @@
-"""Environment and background sound, from the original audio and never from the words."""
+"""Vocal events, environment and background, from the original audio and never from the words."""
 
-from sa_pipeline.agents.cpu_labeler.answers import (
-    MIN_EVENT_SCORE,
-    answer,
-    best_scores,
-    chance_inside,
-    convincing,
-    describe_scores,
-)
+from collections.abc import Iterable
+
+from sa_pipeline.agents.cpu_labeler.answers import answer, chance_inside, describe_scores
 from sa_pipeline.agents.evidence import LabelRequest
 from sa_pipeline.agents.scales import NOISY_SNR_DB, QUIET_SNR_DB
+from sa_pipeline.models.protocols import UNIDENTIFIED
 from sa_pipeline.schema.labels import Label
+from sa_pipeline.schema.priors import SoundEvent
 
+MIN_EVENT_SCORE = 0.3
 SNR_ERROR_DB = 3.0
 USUAL_EVENT_SCORE = MIN_EVENT_SCORE / 2
 """Enough for a class that the recording as a whole also has."""
+
+
+def paralinguistic(request: LabelRequest) -> Label:
+    events = request.evidence.vocal_events
+    if events is None:
+        return Label.unknown("No detector listened for vocal events.")
+    scores = best_scores(events, "vocal", request, "paralinguistic")
+    heard = convincing(scores)
+    if UNIDENTIFIED in scores and not heard:
+        return Label.unknown("The detector names no vocal event, but cannot rule one out.")
+    if scores and not heard:
+        return Label.unknown(f"Only faint signs of {describe_scores(scores)}.")
+    return answer(
+        request,
+        "paralinguistic",
+        list(heard),
+        confidence=min(heard.values(), default=None),
+        basis=f"Detected: {describe_scores(heard) or 'no vocal event'}.",
+        source="vocal_events",
+    )
 
 
 def environment(request: LabelRequest) -> Label:
@@ -74,3 +92,20 @@ def _heard(
         usual = ()
     vouched = {name: s for name, s in scores.items() if name in usual and s >= USUAL_EVENT_SCORE}
     return convincing(scores) | vouched
+
+
+def best_scores(
+    events: Iterable[SoundEvent], kind: str, request: LabelRequest, field: str
+) -> dict[str, float]:
+    """Each detected class's highest score, strongest first, less those that review refused."""
+    objection = request.objections.get(field)
+    refused = objection.unsupported_classes if objection else ()
+    scores: dict[str, float] = {}
+    for event in sorted(events, key=lambda event: -event.score):
+        if event.kind == kind and event.name not in refused:
+            scores.setdefault(event.name, event.score)
+    return scores
+
+
+def convincing(scores: dict[str, float]) -> dict[str, float]:
+    return {name: score for name, score in scores.items() if score >= MIN_EVENT_SCORE}
