@@ -1,4 +1,4 @@
-"""A speaker as another recording would have them. All of one speaker's clips get the same set-up."""
+"""A speaker as another recording would have them: all their clips get the same set-up."""
 
 import io
 import zlib
