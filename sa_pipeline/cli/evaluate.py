@@ -62,7 +62,7 @@ def _print_tables(summary: dict[str, Any]) -> None:
 
     makers = (
         *(tabulate.export_table, tabulate.timeline_table, tabulate.field_table),
-        *(tabulate.slice_table, tabulate.difference_table),
+        *(tabulate.slice_table, tabulate.precision_table, tabulate.difference_table),
     )
     tables = (make(summary) for make in makers)
     click.echo("\n\n".join(_laid_out(table) for table in tables if table.rows))

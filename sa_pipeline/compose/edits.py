@@ -18,6 +18,7 @@ from sa_pipeline.errors import UsageError
 from sa_pipeline.schema.corrections import NO, YES, Edit
 from sa_pipeline.schema.fields import (
     CLOSED_FIELDS,
+    COARSE_CLASSES,
     FIELDS,
     OBSERVED_FIELDS,
     PROSE_FIELDS,
@@ -64,7 +65,8 @@ def _label(field: str, words: str, language: LabelLanguage) -> Edit:
     intensity = None
     graded = _WITH_INTENSITY.fullmatch(key) if field == "emotion" else None
     if graded and graded[1] in names and graded[2] in _intensities():
-        key, intensity = graded[1], _intensities()[graded[2]]
+        key = graded[1]
+        intensity = None if names[key] in COARSE_CLASSES[field] else _intensities()[graded[2]]
     items = _ITEM_BREAK.split(key) if FIELDS[field].is_list else [key]
     is_none = FIELDS[field].is_list and key in (_key(each.none) for each in _wordings())
     if is_none or all(item in names for item in items):

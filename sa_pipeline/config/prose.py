@@ -7,12 +7,15 @@ from functools import cache
 from typing import get_args
 
 from sa_pipeline.config.wording import FieldReading, Wording, load_wording
-from sa_pipeline.schema.fields import FIELDS, LabelLanguage
+from sa_pipeline.schema.fields import COARSE_CLASSES, FIELDS, LabelLanguage
 
 
 def classes_named(field: str, text: str) -> tuple[str, ...]:
     """The classes of one of the `PROSE_FIELDS` that prose in either language names."""
-    return _prose_reader(field).read(text)
+    named = _prose_reader(field).read(text)
+    holds = COARSE_CLASSES.get(field, {})
+    # "An adult in her twenties" names one band.
+    return tuple(name for name in named if set(holds.get(name, ())).isdisjoint(named))
 
 
 def _normalise(text: str) -> str:

@@ -12,7 +12,14 @@ from sa_pipeline.config.wording import class_words, load_wording
 from sa_pipeline.errors import UsageError
 from sa_pipeline.frontend.text import simplified
 from sa_pipeline.schema.evaluation import ReviewOutcome
-from sa_pipeline.schema.fields import CLOSED_FIELDS, FIELDS, PROSE_FIELDS, LabelLanguage, age_band
+from sa_pipeline.schema.fields import (
+    CLOSED_FIELDS,
+    FIELDS,
+    PROSE_FIELDS,
+    LabelLanguage,
+    age_band,
+    is_true_of,
+)
 
 NO_CLASSES = "none"
 """The class of a list field that is empty."""
@@ -25,7 +32,8 @@ _MAX_YEARS = 120
 _DATA_SET_NAMES = {
     "gender": {"male": "m", "female": "f"},
     "emotion": {
-        "neutral": "neutrality 中性 中立",
+        # Data sets mean no emotion by "calm". The coarse class of that name needs `classes`.
+        "neutral": "neutrality calm 中性 中立",
         "happy": "happiness joy joyful 高兴 快乐 喜悦",
         "sad": "sadness 伤心",
         "angry": "anger",
@@ -53,14 +61,17 @@ class Answer:
     def words(self, field: str, language: LabelLanguage) -> str | None:
         if not (self.is_bare_class and self.label_class):
             return self.text
-        classes = [] if self.label_class == NO_CLASSES else self.label_class.split("+")
-        return class_words(field, classes, language)
+        return class_words(field, class_names_in(self.label_class), language)
 
 
 def joined_classes(classes: Any) -> str | None:
     if classes is None or isinstance(classes, str):
         return classes
     return "+".join(sorted(set(classes))) or NO_CLASSES
+
+
+def class_names_in(label_class: str | None) -> list[str]:
+    return label_class.split("+") if label_class and label_class != NO_CLASSES else []
 
 
 def bare(text: str) -> str:
@@ -83,15 +94,22 @@ def read_answers(record: Mapping[str, Any]) -> dict[str, Answer]:
         if value is None and field not in record and given is None:
             continue
         answer = _read(field, _as_text(field, given if value is None else value))
-        # Words that name a class outrank `classes`, which whoever edits a file tends to forget.
         answers[field] = answer
         if answer.text is not None:
             answers[field] = replace(
                 answer,
-                label_class=answer.label_class or given,
+                label_class=_settled_class(field, answer, given),
                 confidence=_share(confidence.get(field)),
             )
     return answers
+
+
+def _settled_class(field: str, answer: Answer, given: str | None) -> str | None:
+    """Words outrank `classes`, which whoever edits a file tends to forget, unless they fit it."""
+    # The word "calm" alone is read as neutral, but it fits all that the coarse class holds.
+    named = answer.label_class, _opening(answer.text or "")
+    fits = any(is_true_of(field, name, given) for name in named)
+    return given if fits or not answer.label_class else answer.label_class
 
 
 def _share(value: Any) -> float | None:
@@ -142,8 +160,11 @@ def _read(field: str, text: str) -> Answer:
     if field in PROSE_FIELDS:
         named = classes_named(field, simplified(text))
         return Answer(text, named[0] if len(named) == 1 else None)
-    opening = bare(re.split("[,;(，；（]", text)[0])
-    return Answer(text, None if FIELDS[field].is_list else names.get(opening))
+    return Answer(text, None if FIELDS[field].is_list else names.get(_opening(text)))
+
+
+def _opening(text: str) -> str:
+    return bare(re.split("[,;(，；（]", text)[0])
 
 
 def _age_in_years(text: str) -> str | None:
@@ -163,10 +184,10 @@ def _age_in_years(text: str) -> str | None:
 @cache
 def _code_names(field: str) -> dict[str, str]:
     others = _DATA_SET_NAMES.get(field, {})
-    return {
+    return {bare(name): name for name in FIELDS[field].classes} | {
         bare(alias): name
-        for name in FIELDS[field].classes
-        for alias in (name, *others.get(name, "").split())
+        for name, aliases in others.items()
+        for alias in aliases.split()
         if alias.isascii()
     }
 

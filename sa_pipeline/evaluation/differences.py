@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sa_pipeline.evaluation.label_metrics import is_right
+from sa_pipeline.evaluation.label_metrics import counts_in_score, is_right
+from sa_pipeline.evaluation.precision import has_fine_reference
 from sa_pipeline.schema.evaluation import ExportShare, LabelScore, TimelineError
 
 RESAMPLES = 1_000
@@ -55,13 +56,14 @@ def _changes_by_recording(subject: str, sides: Sequence[Sequence[Share]]) -> Ite
 
 def label_changes(before: Sequence[LabelScore], after: Sequence[LabelScore]) -> Iterator[Change]:
     """Both sides pool all their runs. Scores from two encoders are not compared."""
+    before, after = (list(filter(counts_in_score, rows)) for rows in (before, after))
     has_clusters = len({row.cluster for row in after}) >= MIN_CLUSTERS
 
     def shares(rows: Sequence[LabelScore]) -> Iterator[Share]:
         for row in rows:
             unit = row.cluster if has_clusters else (row.name, row.position)
             yield f"{row.field}/score", unit, row.score, 1
-            if row.reference_class:
+            if has_fine_reference(row):
                 yield f"{row.field}/accuracy", unit, is_right(row), 1
                 yield f"{row.field}/recall/{row.reference_class}", unit, is_right(row), 1
 

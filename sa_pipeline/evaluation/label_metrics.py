@@ -11,15 +11,21 @@ import numpy as np
 from sa_pipeline.evaluation.benchmark import UNKNOWN
 from sa_pipeline.evaluation.encoder import TextEncoder
 from sa_pipeline.evaluation.labels import closed_key
+from sa_pipeline.evaluation.precision import (
+    has_fine_reference,
+    is_coarse,
+    is_true,
+    precision_metrics,
+)
 from sa_pipeline.schema.evaluation import LabelScore
-from sa_pipeline.schema.fields import CLOSED_FIELDS, FIELDS
+from sa_pipeline.schema.fields import AGE_BANDS, CLOSED_FIELDS, FIELDS
 
 CONFIDENT = 0.8
 CALIBRATION_BINS = 10
 ENCODED_METRICS = ("score", "best_constant", "shuffled")
 """For an open field, these rest on the encoder."""
 
-_ORDERED_FIELDS = ("age", "pitch", "speed")
+_BANDS = {"age": AGE_BANDS, "pitch": FIELDS["pitch"].classes, "speed": FIELDS["speed"].classes}
 _MAX_COMPARED_LABELS = 2_000
 
 
@@ -34,28 +40,41 @@ def field_metrics(
     field: str, rows: Sequence[LabelScore], encoder: TextEncoder | None
 ) -> Iterator[tuple[str, float, int]]:
     """Each metric that the rows allow, its value, and the number of labels that it rests on."""
-    yield "score", fmean(row.score for row in rows), len(rows)
-    best_constant, shuffled = _without_listening(field, rows, encoder)
-    yield "best_constant", best_constant, len(rows)
-    yield "shuffled", shuffled, len(rows)
+    if scored := list(filter(counts_in_score, rows)):
+        yield "score", fmean(row.score for row in scored), len(scored)
+        best_constant, shuffled = _without_listening(field, scored, encoder)
+        yield "best_constant", best_constant, len(scored)
+        yield "shuffled", shuffled, len(scored)
     yield "coverage", fmean(row.prediction is not None for row in rows), len(rows)
-
-    if not (classed := [row for row in rows if row.reference_class]):
-        return
-    yield "accuracy", fmean(map(is_right, classed)), len(classed)
-    yield "mean_recall", fmean(recall_by_class(classed).values()), len(classed)
-    if answered := [row for row in classed if row.prediction is not None]:
-        yield "answered_accuracy", fmean(map(is_right, answered)), len(answered)
-    if field in _ORDERED_FIELDS:
-        yield "within_one_band", fmean(map(_is_near, classed)), len(classed)
-    if bins := calibration(classed):
+    yield from precision_metrics(rows)
+    if bins := calibration(rows):
         weighed = sum(each.count for each in bins)
         gap = sum(each.count * abs(each.confidence - each.accuracy) for each in bins) / weighed
         yield "calibration_error", gap, weighed
+
+    if not (classed := list(filter(has_fine_reference, rows))):
+        return
+    yield "accuracy", fmean(map(is_right, classed)), len(classed)
+    yield "mean_recall", fmean(recall_by_class(classed).values()), len(classed)
+    answered = [
+        row
+        for row in classed
+        if row.prediction is not None and not is_coarse(field, row.predicted_class)
+    ]
+    if answered:
+        yield "answered_accuracy", fmean(map(is_right, answered)), len(answered)
+    if field in _BANDS:
+        yield "within_one_band", fmean(map(_is_near, classed)), len(classed)
+    if bins:
         confident = [row for row in answered if (row.confidence or 0) >= CONFIDENT]
         yield "confident_coverage", len(confident) / len(classed), len(classed)
         if confident:
             yield "confident_accuracy", fmean(map(is_right, confident)), len(confident)
+
+
+def counts_in_score(row: LabelScore) -> bool:
+    """Closed-Eval asks for the fine class, which a coarse reference does not give."""
+    return not (row.field in CLOSED_FIELDS and is_coarse(row.field, row.reference_class))
 
 
 def is_right(row: LabelScore) -> bool:
@@ -82,9 +101,8 @@ def in_class_order(field: str, names: Sequence[str]) -> list[str]:
 
 
 def recall_by_class(rows: Sequence[LabelScore]) -> dict[str, float]:
-    return {
-        name: counts.get(name, 0) / sum(counts.values()) for name, counts in confusion(rows).items()
-    }
+    fine = confusion(list(filter(has_fine_reference, rows)))
+    return {name: counts.get(name, 0) / sum(counts.values()) for name, counts in fine.items()}
 
 
 def calibration(rows: Sequence[LabelScore]) -> list[CalibrationBin]:
@@ -92,7 +110,7 @@ def calibration(rows: Sequence[LabelScore]) -> list[CalibrationBin]:
     for row in rows:
         if row.reference_class and row.prediction is not None and row.confidence is not None:
             index = min(int(row.confidence * CALIBRATION_BINS), CALIBRATION_BINS - 1)
-            bins[index].append((row.confidence, is_right(row)))
+            bins[index].append((row.confidence, is_true(row)))
     return [
         CalibrationBin(fmean(c for c, _ in found), fmean(right for _, right in found), len(found))
         for _, found in sorted(bins.items())
@@ -100,7 +118,7 @@ def calibration(rows: Sequence[LabelScore]) -> list[CalibrationBin]:
 
 
 def _is_near(row: LabelScore) -> bool:
-    order = FIELDS[row.field].classes
+    order = _BANDS[row.field]
     if row.predicted_class not in order or row.reference_class not in order:
         return False
     return abs(order.index(row.predicted_class) - order.index(row.reference_class)) <= 1

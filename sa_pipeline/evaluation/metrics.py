@@ -83,8 +83,8 @@ def label_metrics(
                 of_fields[metric].append(value)
             if field not in CLOSED_FIELDS:
                 encoded |= {(part, field), (part, "average")}
-        for metric in ENCODED_METRICS:
-            average = fmean(of_fields[metric]), len(fields)
+        for metric in filter(of_fields.get, ENCODED_METRICS):
+            average = fmean(of_fields[metric]), len(of_fields[metric])
             by_run[variant, part, "average", metric].append(average)
 
     for (variant, part, subject, metric), found in by_run.items():

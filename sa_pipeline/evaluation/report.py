@@ -9,7 +9,8 @@ import jinja2
 
 from sa_pipeline.evaluation import tabulate
 from sa_pipeline.evaluation.exported import has_two_voices
-from sa_pipeline.evaluation.label_metrics import in_class_order, is_right
+from sa_pipeline.evaluation.label_metrics import in_class_order
+from sa_pipeline.evaluation.precision import is_true
 from sa_pipeline.evaluation.storage import Evaluation
 from sa_pipeline.evaluation.summary import baseline_verdict
 from sa_pipeline.evaluation.tabulate import Document
@@ -37,7 +38,7 @@ def write_report(path: Path, summary: Document, evaluation: Evaluation) -> None:
         key=lambda pair: -(pair[1].get("tcpcer") or pair[1].get("cer") or pair[1].get("der") or 0),
     )
     wrong_texts = [row for row in evaluation.text_errors if row.errors]
-    fields = {name: s for name, s in summary["fields"].items() if s["score"] is not None}
+    fields = {name: s for name, s in summary["fields"].items() if "coverage" in s}
     page = environment.get_template("report.html").render(
         summary=summary,
         header=evaluation.header,
@@ -52,6 +53,8 @@ def write_report(path: Path, summary: Document, evaluation: Evaluation) -> None:
         recordings=tabulate.rates_table("The worst recordings", recordings[:WORST_RECORDINGS]),
         attributes=tabulate.field_table(summary),
         slices=tabulate.slice_table(summary),
+        precision=tabulate.precision_table(summary),
+        curves={name: tabulate.curve_table(name, scores) for name, scores in fields.items()},
         changes=tabulate.difference_table(summary),
         intervals=_intervals(summary),
         fields=fields,
@@ -115,7 +118,7 @@ def _worst_labels(rows: Sequence[LabelScore]) -> list[LabelScore]:
         row
         for row in rows
         if (row.variant, row.run) == ("full", 1)
-        and (not is_right(row) if row.reference_class else row.score < 1)
+        and (not is_true(row) if row.reference_class else row.score < 1)
     ]
     return [
         row

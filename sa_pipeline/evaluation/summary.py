@@ -9,6 +9,7 @@ from sa_pipeline.evaluation.baseline import Comparison
 from sa_pipeline.evaluation.label_metrics import calibration, confusion, recall_by_class
 from sa_pipeline.evaluation.metrics import Slice, sliced
 from sa_pipeline.evaluation.plan import Plan
+from sa_pipeline.evaluation.precision import precision_curves
 from sa_pipeline.evaluation.runs import ABLATIONS
 from sa_pipeline.evaluation.storage import Evaluation
 from sa_pipeline.evaluation.tabulate import EXPORT_TITLES, Document
@@ -69,10 +70,10 @@ def _scores(metrics: Sequence[Metric], labels: Sequence[LabelScore]) -> Document
 
     fields = {}
     for field in (name for name in FIELDS if name in subjects):
-        score = subjects[field]["score"]
-        fields[field] = {"score": score.value, "std": score.std, "count": score.count}
+        fields[field] = _headline(subjects[field].get("score"))
         fields[field] |= {name: value(field, name) for name in subjects[field]}
-        fields[field] |= _details(score, [row for row in labels if row.field == field])
+        is_whole = metrics[0].dimension == ALL
+        fields[field] |= _details([row for row in labels if row.field == field], is_whole)
     average = subjects["average"].get("score")
     export = None
     if (clips := value("export", "clips")) is not None:
@@ -89,11 +90,20 @@ def _scores(metrics: Sequence[Metric], labels: Sequence[LabelScore]) -> Document
     }
 
 
-def _details(score: Metric, rows: Sequence[LabelScore]) -> Document:
-    details: Document = {"encoder": score.encoder}
+def _headline(score: Metric | None) -> Document:
+    """A closed field has no score if all its references are coarse."""
+    if score is None:
+        return {"score": None, "std": None, "count": 0, "encoder": None}
+    return {"score": score.value, "std": score.std, "count": score.count, "encoder": score.encoder}
+
+
+def _details(rows: Sequence[LabelScore], is_whole: bool) -> Document:
+    details: Document = {}
+    if curves := precision_curves(rows):
+        details["precision_curve"] = {kind: list(map(asdict, c)) for kind, c in curves.items()}
     if counts := confusion(rows):
         details |= {"recall": recall_by_class(rows), "confusion": counts}
-    if score.dimension == ALL and (bins := calibration(rows)):
+    if is_whole and (bins := calibration(rows)):
         details["calibration"] = list(map(asdict, bins))
     return details
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
+from sa_pipeline.evaluation.precision import Kind
 from sa_pipeline.schema.evaluation import LONG_CLIP_MS
 from sa_pipeline.schema.fields import CLOSED_FIELDS
 
@@ -22,6 +23,10 @@ _FIELD_TITLES = {
     **{"accuracy": "accuracy", "mean_recall": "mean recall", "within_one_band": "±1 band"},
     **{"confident_accuracy": "accuracy ≥.8", "confident_coverage": "coverage ≥.8"},
     "calibration_error": "ECE",
+}
+_PRECISION_TITLES = {
+    **{"coverage": "coverage", "precision": "precision", "constant": "constant"},
+    **{"constant_of_all": "constant of all", "recall": "recall"},
 }
 MIN_SLICE_LABELS = 20
 _MOST_SLICES = 8
@@ -82,6 +87,32 @@ def slice_table(summary: Document) -> TextTable:
     ]
     header = ["", "", "labels", "score", *_FIELD_TITLES.values()]
     return _without_blanks(TextTable("Attributes by slice (%)", header, rows, names=2))
+
+
+def precision_table(summary: Document) -> TextTable:
+    rows = [
+        [field, kind, name, *(percent(found.get(f"{kind}_{key}")) for key in _PRECISION_TITLES)]
+        for field in summary["fields"]
+        for kind in get_args(Kind)
+        for name, scores in [("all", summary), *_slices(summary)]
+        if (found := scores["fields"].get(field))
+    ]
+    title = "Precision against coverage (%; constant is the best one answer on the same labels)"
+    return _without_blanks(TextTable(title, ["", "", "", *_PRECISION_TITLES.values()], rows, 3))
+
+
+def curve_table(field: str, scores: Document) -> TextTable:
+    curves = {
+        kind: {point["min_confidence"]: point for point in points}
+        for kind, points in scores.get("precision_curve", {}).items()
+    }
+    columns = [(kind, key) for kind in curves for key in ("coverage", "precision")]
+    rows = [
+        [f"{least:g}", *(percent(curves[kind].get(least, {}).get(key)) for kind, key in columns)]
+        for least in sorted({least for points in curves.values() for least in points})
+    ]
+    header = ["confidence ≥", *map(" ".join, columns)]
+    return TextTable(f"{field}: by least confidence (%)", header, rows)
 
 
 def difference_table(summary: Document) -> TextTable:

@@ -218,6 +218,8 @@ def test_dbt_builds_the_marts_under_an_open_notebook(cli, sql, home, benchmark):
     assert column(f"select null_rate from null_rates {latest}") == [1, 0]
     assert column(f"select label_class from label_distributions {latest}") == ["unknown", "female"]
     assert column(f"select labels from review_activity {latest}") == [4, 4]
+    stated = "from precision_by_field where is_latest and dimension = 'all' and field = 'gender'"
+    assert column(f"select coverage, stated_precision, constant {stated}") == [1, 0.5, 0.5]
 
     from sa_pipeline.defs.evaluation.definitions import defs
 

@@ -249,6 +249,42 @@ models:
         description: The share of labels that are unknown.
         data_tests: [is_share]
 
+  - name: precision_by_field
+    description: One row an evaluation, slice, field and kind of answer. Null is no miss here.
+    data_tests:
+      - has_one_row_per: {name: precision_by_field_has_its_grain, arguments: {columns: [evaluation_id, dimension, slice, field, kind]}}
+    columns:
+      - *evaluation_id
+      - *benchmark
+      - *model_version
+      - *is_latest
+      - name: dimension
+        data_type: varchar
+        description: What the benchmark is sliced by, or `all`.
+      - name: slice
+        data_type: varchar
+        description: One value of the dimension, or `all`.
+      - *field
+      - name: kind
+        data_type: varchar
+        description: The answers that are scored, `fine`, `coarse` or a list's `names`.
+      - name: labels
+        data_type: bigint
+        description: The reference labels that can judge such an answer.
+      - name: coverage
+        data_type: double
+        description: The share of them that got one.
+      - name: stated_precision
+        data_type: double
+        description: The share of those answers that are true; null if there are none.
+        data_tests: [is_share]
+      - name: constant
+        data_type: double
+        description: The precision of the best single answer on the labels answered.
+      - name: constant_of_all
+        data_type: double
+        description: The same on all the labels.
+
 unit_tests:
   - name: a_change_is_never_taken_across_encoders
     model: scores_by_model_version

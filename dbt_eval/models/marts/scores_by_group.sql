@@ -5,7 +5,7 @@ select
     is_latest,
     field_group,
     max(encoder) as encoder,
-    count(*) as fields,
+    count(score) as fields,
     avg(score) as score,
     avg(best_constant) as best_constant,
     avg(shuffled) as shuffled
