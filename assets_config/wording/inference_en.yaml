@@ -1,30 +1,33 @@
-sentence: "[in this {recording}, ]{speaker} {move}[ {act}][, {theme}][, and sounds {emotion}]{sequel}"
-recording: "{kind}[ about {topic}]"
-monologue: monologue
-dialogue: two-person conversation
-discussion: group conversation
-given_kind: "{kind} recording"
-main_speaker: "{speaker}, who talks the most,"
-# The move, by what came before.
-speaks: says something
-speaks_briefly: says a few words
-asks: asks a question
-is_whole: takes the only turn
-opens: speaks first
-continues: carries on from their previous remark
-finishes_sentence: carries on with an unfinished sentence
-resumes: resumes after a pause
-follows_own_question: follows up on their own question
-replies: "responds to {other}'s question[ {question}]"
-takes_over: takes over from {other}
-interjects: puts in a brief word while {other} has the floor
-overlaps: comes in before {other} has finished
-breaks_silence: speaks up a while after {other} has stopped
-and_asks: and asks a question
-theme: "mentioning {keywords} (a recurring subject)"
-# The sequel, by what comes next, with the mark that joins it on.
-closes: "; nobody speaks after this"
-keeps_turn: ", then keeps talking"
-yields: "; {other} speaks next"
-is_answered: "; {other} then responds"
-is_overlapped: "; {other} starts talking before the end"
+# The words of contextual_inference. Templates work as in en.yaml.
+sentence: "[in this {recording}, ]{speaker} {doing}[, mentioning {subject}]"
+recording: "[{kind} ]recording[ about {topic}]"
+and_lastly: " and "
+
+# The speaker's own acts. speech_acts.yaml has their cues.
+acts:
+  asks: "[asks about {subject}|asks a question]"
+  asks_again: asks to hear something again
+  checks: asks for confirmation
+  requests: "makes a request[ about {subject}]"
+  wants: says what they want
+  thanks: gives thanks
+  apologises: apologises
+  greets: says hello
+  welcomes: gives a welcome
+  introduces: introduces themselves
+  agrees: agrees
+  disagrees: disagrees
+  declines: politely declines
+  acknowledges: gives a brief acknowledgement
+  parts: says goodbye
+
+# What they reply to. An export finds the quotation by the words of `question` around it.
+question: "{other}'s question[ {quotation}]"
+request: "{other}'s request"
+answers: answers {turn}
+responds: responds to {turn}
+
+# Where the words show none of that.
+continues: carries on talking
+follows: speaks after {turn}
+speaks: "[mentions {subject}|says something]"

@@ -1,28 +1,30 @@
-sentence: "[在这段{recording}中，]{speaker}{move}[，{act}][，{theme}][，听起来{emotion}]{sequel}"
-recording: "[关于{topic}的]{kind}"
-monologue: 独白
-dialogue: 两人对话
-discussion: 多人交谈
-given_kind: "{kind}录音"
-main_speaker: 发言最多的{speaker}
-speaks: 说了一段话
-speaks_briefly: 简短地说了一句
-asks: 提出一个问题
-is_whole: 说了仅有的一段话
-opens: 首先开口
-continues: 接着自己的上一句往下说
-finishes_sentence: 把前面没说完的话接下去
-resumes: 停顿片刻后继续往下说
-follows_own_question: 在自己提问之后接着往下说
-replies: "回应{other}的提问[{question}]"
-takes_over: 接过{other}的话
-interjects: 在{other}说话的间隙简短地插了一句
-overlaps: 在{other}还没说完时就开了口
-breaks_silence: 在{other}说完、停了片刻之后开口
-and_asks: 并提出一个问题
-theme: 谈到录音中反复出现的{keywords}
-closes: ；这也是最后一段发言
-keeps_turn: ，之后还有下文
-yields: ；随后轮到{other}发言
-is_answered: ；随后{other}作出回应
-is_overlapped: ；话音未落，{other}就开了口
+# The words of contextual_inference; inference_en.yaml explains the keys.
+sentence: "[在这段{recording}中，]{speaker}{doing}[，提到{subject}]"
+recording: "[关于{topic}的][{kind}]录音"
+and_lastly: ，并
+
+acts:
+  asks: "[就{subject}提问|提出一个问题]"
+  asks_again: 请对方再说一遍
+  checks: 向对方求证
+  requests: "[就{subject}]提出请求"
+  wants: 说明自己的需求
+  thanks: 表示感谢
+  apologises: 表示歉意
+  greets: 打招呼
+  welcomes: 表示欢迎
+  introduces: 作自我介绍
+  agrees: 表示认同
+  disagrees: 表示不同意
+  declines: 婉言谢绝
+  acknowledges: 简短应答
+  parts: 道别
+
+question: "{other}的提问[{quotation}]"
+request: "{other}的请求"
+answers: 回答{turn}
+responds: 回应{turn}
+
+continues: 接着往下说
+follows: 在{turn}之后开口
+speaks: "[提到{subject}|在说话]"

@@ -1,40 +1,61 @@
-"""The words that a recording keeps coming back to."""
+"""The things that a text speaks of, and those that a recording keeps coming back to."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from sa_pipeline.config.inference_wording import noun_cues
+from sa_pipeline.frontend.text import has_han
 
 MIN_SEGMENTS = 3
 MIN_SHARE_OF_SEGMENTS = 0.04
+MAX_PHRASE_WORDS = 2
 
-_CHINESE_NOUN_TAGS = {"n", "ns", "nt", "nz", "vn"}
-# With no tagger for English, a word counts as a noun if it closes a phrase that an article opens.
-_ENGLISH_NOUN = re.compile(
-    r"\b(?:the|an?|my|our|your|their|his) ([a-z]{4,})"
-    r"(?=\s*(?:[.,;:?!]|$)| (?:of|is|was|are|were|and|in|to|for|on|at|that|with|has|had)\b)"
-)
-_EMPTY_NOUNS = {
-    *("time", "thing", "things", "people", "other", "others", "same", "first", "last", "most"),
-    *("little", "kind", "sort", "part", "whole", "rest", "best", "next", "good", "great"),
-    *("时候", "东西", "事情", "问题", "方面", "情况", "感觉", "时间", "地方", "大家", "部分"),
-}
+_CLAUSE_BREAK = re.compile(r"[,.;:?!]")
+_NOUN_SHAPE = re.compile(r"[a-z-]{3,}(?<![^e]ed)(?<!ly)(?<!est)")
 
 
 def recurring_keywords(texts: Sequence[str], limit: int) -> tuple[str, ...]:
-    lowered = [text.lower() for text in texts]
-    english_nouns = {noun for text in lowered for noun in _ENGLISH_NOUN.findall(text)}
-    segments_with: Counter[str] = Counter()
-    for text in lowered:
-        nouns = english_nouns.intersection(re.findall(r"[a-z]+", text)) | _chinese_nouns(text)
-        segments_with.update(nouns - _EMPTY_NOUNS)
+    found = [
+        (set(noun_phrases(text)), re.findall("[a-z]+", text)) for text in map(str.lower, texts)
+    ]
+    # A word that one text shows to be a noun counts in the others too.
+    known = {noun for nouns, _ in found for noun in nouns}
+    segments_with = Counter(n for nouns, words in found for n in nouns | known.intersection(words))
     needed = max(MIN_SEGMENTS, MIN_SHARE_OF_SEGMENTS * len(texts))
     ranked = sorted(segments_with.items(), key=lambda item: (-item[1], item[0]))
     return tuple(word for word, count in ranked[:limit] if count >= needed)
 
 
-def _chinese_nouns(text: str) -> set[str]:
-    if not re.search(r"[\u4e00-\u9fff]", text):
-        return set()
+def noun_phrases(text: str) -> list[str]:
+    """Those that can be told with some certainty, as the text writes them."""
+    if has_han(text):
+        return _chinese_nouns(text)
+    return [each for part in _CLAUSE_BREAK.split(text) for each in _english_phrases(part.split())]
+
+
+def _english_phrases(words: Sequence[str]) -> Iterator[str]:
+    cues = noun_cues()
+    closers = cues.closers | cues.auxiliaries | cues.openers
+    for at, word in enumerate(words):
+        if word.lower() not in cues.openers:
+            continue
+        phrase = list(takewhile(lambda each: each.lower() not in closers, words[at + 1 :]))
+        if not 1 <= len(phrase) <= MAX_PHRASE_WORDS:
+            continue
+        head, following = phrase[-1].lower(), words[at + 1 + len(phrase) :]
+        may_end_in_verb = len(phrase) > 1 and at == 0 and following
+        if may_end_in_verb and following[0].lower() not in cues.auxiliaries:
+            continue
+        if _NOUN_SHAPE.fullmatch(head) and head not in cues.empty:
+            yield " ".join(phrase)
+
+
+def _chinese_nouns(text: str) -> list[str]:
     import rjieba
 
-    return {word for word, tag in rjieba.tag(text) if tag in _CHINESE_NOUN_TAGS and len(word) > 1}
+    cues = noun_cues()
+    # Without the HMM, which makes nouns of a recogniser's mistakes.
+    nouns = (word for word, tag in rjieba.tag(text, False) if tag in cues.chinese_tags)
+    return [word for word in nouns if len(word) > 1 and word not in cues.empty]

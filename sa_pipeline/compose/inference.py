@@ -1,26 +1,36 @@
-"""The contextual inference: the part that a segment plays, told from its kept context."""
+"""The contextual inference: what a speaker is doing, about what, and in reply to what.
 
-import re
-from collections.abc import Mapping
+It tells nothing of what follows the segment, which a model that learns from it cannot know.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
-from sa_pipeline.compose.caption import emotion_phrase
-from sa_pipeline.config.inference_wording import inference_words
+from sa_pipeline.agents.keywords import noun_phrases
+from sa_pipeline.compose.acts import Cued, read_acts
+from sa_pipeline.config.inference_wording import ToldAct, inference_words
 from sa_pipeline.config.templates import fill
 from sa_pipeline.config.wording import load_wording
-from sa_pipeline.schema.contracts import Neighbour, RecordingSummary
+from sa_pipeline.frontend.text import CLOSERS, bare, has_han
+from sa_pipeline.frontend.text_check import is_doubtful
+from sa_pipeline.schema.contracts import Neighbour
 from sa_pipeline.schema.fields import LabelLanguage
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.state import SegmentState
 
-OVERLAP_MS = 200
-"""Less overlap than this is only the imprecision of a timeline."""
-SILENCE_MS = 3000
-BRIEF_MS = 1200
-MAX_QUOTED_LENGTH = 48
-MAX_KEYWORDS = 2
-_CLOSERS = " \t\r\n\"'”’」』）)"
-_SENTENCE_END = re.compile(r"[。！？!?]+\s*|\.\s+")
+REPLY_GAP_MS = range(-500, 4000)
+"""A turn that begins sooner or later than this is not taken for a reply."""
+SAME_SENTENCE_GAP_MS = 1000
+MAX_QUOTED_BYTES = 90
+MAX_ACTS = 3
+ECHO_CHARACTERS = 2
+MAX_LETTERS_AFTER_QUESTION = 3
+
+_QUESTIONS = {"asks", "asks_openly", "checks"}
+_REQUESTS = {"requests", "asks_again"}
+_YES_OR_NO = {"says_yes_or_no", "agrees", "disagrees", "declines"}
+_SENTENCE_MARKS = tuple(".?!。？！")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,139 +51,147 @@ def compose_inference(
     """None for a segment without words, of which nothing can be inferred."""
     if not any(letter.isalnum() for letter in state.transcript.text):
         return None
-    return _Inference(state, place, numbers, language).tell(labels.get("emotion"))
+    return _Inference(state, numbers, language).tell()
 
 
-def is_question(text: str) -> bool:
-    text = text.rstrip(_CLOSERS)
-    return text.rstrip("!！").endswith(("?", "？")) or text.rstrip("。").endswith("吗")
+def recording_phrase(kind: str | None, topic: str | None, language: LabelLanguage) -> str:
+    return fill(inference_words(language).recording, kind=kind, topic=topic)
+
+
+def as_told(kind: str | None, topic: str | None) -> tuple[str, str]:
+    """The manifest's kind of source and topic, as they stand in a sentence."""
+    kind, topic = (" ".join((text or "").split()).rstrip(".。,，;；") for text in (kind, topic))
+    return kind.replace("_", " "), topic
 
 
 class _Inference:
     def __init__(
-        self, state: SegmentState, place: Place, numbers: Mapping[str, int], language: LabelLanguage
+        self, state: SegmentState, numbers: Mapping[str, int], language: LabelLanguage
     ) -> None:
         contract = state.contracts.get("contextual_inference")
-        neighbours = contract.neighbours if contract else None
-        self.summary: RecordingSummary | None = contract.recording_summary if contract else None
-        self.previous = _nearest(neighbours, "previous")
-        self.following = _nearest(neighbours, "next")
-        self.is_first = neighbours is not None and place.is_first and not self.previous
-        self.is_last = neighbours is not None and place.is_last and not self.following
-        self.segment, self.text = state.segment, state.transcript.text
-        self.numbers, self.wording = numbers, load_wording(language)
-        self.words = inference_words(language)
+        neighbours = (contract.neighbours if contract else None) or ()
+        self.summary = contract.recording_summary if contract else None
+        self.previous = next((each for each in neighbours if each.position == "previous"), None)
+        self.state, self.numbers, self.language = state, numbers, language
+        self.wording, self.words = load_wording(language), inference_words(language)
 
-    def tell(self, emotion: Label | None) -> str:
-        move, asks = self._move(), is_question(self.text)
-        is_marked = emotion is not None and emotion.only_class != "neutral"
+        self.text = " ".join(state.transcript.text.split())
+        begun = self._begun_earlier()
+        reading = read_acts(begun + self.text, state.segment.language)
+        self.rest = reading.rest[len(begun) :]
+        self.acts = [
+            Cued(each.act, max(each.start - len(begun), 0), each.end - len(begun))
+            for each in reading.acts
+            if each.end > len(begun)
+        ]
+
+    def tell(self) -> str:
+        subject, own = self._subject(self.text), []
+        spans: dict[str, Cued] = {}
+        for cued in self.acts:
+            spans.setdefault("asks" if cued.act == "asks_openly" else cued.act, cued)
+        told = [(act, cued) for act, cued in spans.items() if act in self.words.acts]
+        # Greetings come first, and matter least.
+        for act, cued in told[-MAX_ACTS:]:
+            about = self._subject(self.text[cued.start : cued.end])
+            own.append(fill(self.words.acts[cast(ToldAct, act)], subject=about))
+            subject = None if about and about in own[-1] else subject
+        doing = self._listed([*filter(None, [self._reply()]), *own]) or self._plain_move(subject)
         sentence = fill(
             self.words.sentence,
             recording=self._recording(),
-            speaker=self._subject(),
-            move=move or (self.words.asks if asks else self._plain_move()),
-            act=self.words.and_asks if move and asks else None,
-            theme=self._theme(),
-            emotion=emotion_phrase(emotion, self.wording) if is_marked else None,
-            sequel=self._sequel(asks),
+            speaker=self._name(self.state.segment.speaker_id),
+            doing=doing,
+            subject=None if subject and subject in doing else subject,
         )
         return self.wording.sentences([sentence])
+
+    def _begun_earlier(self) -> str:
+        """The speaker's previous segment, if a sentence runs on from it into this one."""
+        previous = self.previous
+        if not previous or not previous.is_same_speaker or previous.gap_ms > SAME_SENTENCE_GAP_MS:
+            return ""
+        text = " ".join(previous.text.split())
+        # In a text without marks, a missing one shows nothing.
+        if _is_closed(text) or not _is_closed(self.text):
+            return ""
+        return text if has_han(text[-1:]) else f"{text} "
+
+    def _reply(self) -> str | None:
+        previous, words = self.previous, self.words
+        if not previous or previous.is_same_speaker or previous.gap_ms not in REPLY_GAP_MS:
+            return None
+        text = " ".join(previous.text.split())
+        last = max(read_acts(text, self.state.segment.language).acts, key=_end, default=None)
+        if last is None or len(bare(text[last.end :])) > MAX_LETTERS_AFTER_QUESTION:
+            return None
+        other = self._name(previous.speaker_id)
+        # A turn that shows no act of its own may have nothing to do with the one before.
+        reacts = words.responds if self.acts else words.follows
+        if last.act in _REQUESTS:
+            return fill(reacts, turn=fill(words.request, other=other))
+        if last.act not in _QUESTIONS:
+            return None
+        question = text[last.start : last.end].strip(" ,，、")
+        turn = fill(words.question, other=other, quotation=self._quotation(question, previous))
+        return fill(words.answers if self._answers(last, question) else reacts, turn=turn)
+
+    def _answers(self, asked: Cued, question: str) -> bool:
+        acts = {cued.act for cued in self.acts}
+        if acts & {"stalls", "asks_again"}:
+            return False
+        if asked.act == "asks_openly":
+            says_more = len(bare(self.rest)) > 1 or "wants" in acts
+            return says_more and not acts & (_QUESTIONS | {"requests"})
+        # Chinese says yes by repeating the verb.
+        opening = bare(self.text)[:ECHO_CHARACTERS]
+        is_echo = has_han(opening) and opening in bare(question) and not acts & _QUESTIONS
+        return is_echo or bool(acts & _YES_OR_NO)
+
+    def _quotation(self, question: str, previous: Neighbour) -> str | None:
+        """It ends in a question mark, by which an export finds its end."""
+        is_tail = question[0].islower() and _is_closed(question) and question == previous.text
+        if not question.endswith(("?", "？")):
+            question = question.rstrip(".!。！") + ("？" if has_han(question) else "?")
+        is_long = len(question.encode()) > MAX_QUOTED_BYTES
+        return None if is_tail or is_long else self._quoted(question)
+
+    def _subject(self, text: str) -> str | None:
+        if self.state.segment.language not in ("en", "zh") or is_doubtful(self.state.transcript):
+            return None
+        recurring = self.summary.keywords if self.summary else ()
+        phrases = noun_phrases(text)
+        best = max(phrases, key=lambda each: (each.lower() in recurring, len(each)), default=None)
+        return best and self._quoted(best)
+
+    def _plain_move(self, subject: str | None) -> str:
+        if self.previous is None:
+            return fill(self.words.speaks, subject=subject)
+        if self.previous.is_same_speaker:
+            return self.words.continues
+        return fill(self.words.follows, turn=self._name(self.previous.speaker_id))
+
+    def _recording(self) -> str | None:
+        if self.summary is None:
+            return None
+        described = as_told(self.summary.source_kind, self.summary.topic)
+        return recording_phrase(*described, self.language) if any(described) else None
 
     def _name(self, speaker_id: str) -> str:
         number = self.numbers.get(speaker_id)
         return fill(self.wording.speaker.numbered, number=str(number)) if number else speaker_id
 
-    def _subject(self) -> str:
-        name, summary = self._name(self.segment.speaker_id), self.summary
-        leads = summary and summary.main_speaker_id == self.segment.speaker_id
-        if summary and leads and summary.form != "monologue":
-            return fill(self.words.main_speaker, speaker=name)
-        return name
-
-    def _recording(self) -> str | None:
-        if self.summary is None:
-            return None
-        kind = getattr(self.words, self.summary.form)
-        if source_kind := _tidy(self.summary.source_kind):
-            kind = fill(self.words.given_kind, kind=source_kind.replace("_", " "))
-        return fill(self.words.recording, kind=kind, topic=_tidy(self.summary.topic))
-
-    def _plain_move(self) -> str:
-        is_brief = self.segment.duration_ms < BRIEF_MS
-        return self.words.speaks_briefly if is_brief else self.words.speaks
-
-    def _move(self) -> str | None:
-        previous, words = self.previous, self.words
-        if previous is None:
-            opening = words.is_whole if self.is_last else words.opens
-            return opening if self.is_first else None
-        is_late = previous.gap_ms >= SILENCE_MS
-        if previous.is_same_speaker:
-            if is_late:
-                return words.resumes
-            if is_question(previous.text):
-                return words.follows_own_question
-            is_open = previous.text.rstrip(_CLOSERS).endswith((",", "，", "、"))
-            return words.finishes_sentence if is_open else words.continues
-        other = self._name(previous.speaker_id)
-        if previous.gap_ms <= -OVERLAP_MS:
-            return fill(words.overlaps, other=other)
-        if is_late:
-            return fill(words.breaks_silence, other=other)
-        if is_question(previous.text):
-            return fill(words.replies, other=other, question=self._quoted_question(previous.text))
-        return fill(words.interjects if self._is_aside() else words.takes_over, other=other)
-
-    def _is_aside(self) -> bool:
-        """A brief word between two turns of one other speaker."""
-        previous, following = self.previous, self.following
-        if previous is None or following is None or self.segment.duration_ms >= BRIEF_MS:
-            return False
-        return previous.speaker_id == following.speaker_id and following.gap_ms < SILENCE_MS
-
-    def _sequel(self, asks: bool) -> str | None:
-        following, words = self.following, self.words
-        if following is None:
-            return words.closes if self.is_last and not self.is_first else None
-        if following.is_same_speaker:
-            is_monologue = self.summary is not None and self.summary.form == "monologue"
-            return None if is_monologue else words.keeps_turn
-        template = words.yields
-        if following.gap_ms <= -OVERLAP_MS:
-            template = words.is_overlapped
-        elif asks and following.gap_ms < SILENCE_MS:
-            template = words.is_answered
-        return fill(template, other=self._name(following.speaker_id))
-
-    def _theme(self) -> str | None:
-        keywords = self.summary.keywords if self.summary else ()
-        found = [self._quoted(word) for word in keywords if _mentions(self.text, word)]
-        if not found:
-            return None
-        return fill(self.words.theme, keywords=self.wording.listed(found[:MAX_KEYWORDS]))
-
-    def _quoted_question(self, text: str) -> str | None:
-        text = " ".join(text.split())
-        ends = [end.end() for end in _SENTENCE_END.finditer(text.rstrip(_CLOSERS + "?？!！。"))]
-        # A full stop may belong to an abbreviation, so a text that fits is quoted whole.
-        question = text if len(text) <= MAX_QUOTED_LENGTH else text[max(ends, default=0) :]
-        return self._quoted(question) if len(question) <= MAX_QUOTED_LENGTH else None
+    def _listed(self, phrases: Sequence[str]) -> str:
+        head = self.wording.punctuation.clause.join(phrases[:-1])
+        return self.words.and_lastly.join(filter(None, [head, *phrases[-1:]]))
 
     def _quoted(self, text: str) -> str:
         return fill(self.wording.punctuation.quoted, text=text)
 
 
-def _nearest(neighbours: tuple[Neighbour, ...] | None, position: str) -> Neighbour | None:
-    on_side = [turn for turn in neighbours or () if turn.position == position]
-    return min(on_side, key=lambda turn: turn.gap_ms, default=None)
+def _end(cued: Cued) -> int:
+    return cued.end
 
 
-def _tidy(text: str | None) -> str:
-    return " ".join((text or "").split()).rstrip(".。,，;；")
-
-
-def _mentions(text: str, keyword: str) -> bool:
-    pattern = re.escape(keyword)
-    if keyword.isascii():
-        pattern = rf"(?<![a-z]){pattern}(?![a-z])"
-    return bool(keyword) and re.search(pattern, text, re.IGNORECASE) is not None
+def _is_closed(text: str) -> bool:
+    return text.rstrip(CLOSERS).endswith(_SENTENCE_MARKS)

@@ -1,51 +1,73 @@
-"""The words of `contextual_inference`."""
+"""The words of `contextual_inference`, and the cues by which it reads a text."""
 
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
 
 from sa_pipeline.config.settings import Settings
 from sa_pipeline.config.wording import Plain, read_words, slots
 from sa_pipeline.schema.fields import LabelLanguage
 
-INFERENCE_FILES = ("wording/inference_zh.yaml", "wording/inference_en.yaml")
+ACTS_FILE = "speech_acts.yaml"
+NOUNS_FILE = "nouns.yaml"
+INFERENCE_FILES = ("wording/inference_zh.yaml", "wording/inference_en.yaml", ACTS_FILE, NOUNS_FILE)
 """All that the inference reads, so that an edit makes the annotations stale."""
 
-AboutOther = Annotated[str, slots("other")]
+ToldAct = Literal[
+    "asks", "asks_again", "checks", "requests", "wants", "thanks", "apologises", "greets",
+    "welcomes", "introduces", "agrees", "disagrees", "declines", "acknowledges", "parts",
+]  # fmt: skip
+Act = ToldAct | Literal["asks_openly", "says_yes_or_no", "stalls", "nothing"]
+"""The others show whether a question is answered, or only hide words from later cues."""
+
+AboutSubject = Annotated[str, slots("subject")]
+AboutTurn = Annotated[str, slots("turn")]
 
 
 class InferenceWords(Settings):
-    sentence: Annotated[
-        str, slots("recording", "speaker", "move", "act", "theme", "emotion", "sequel")
-    ]
+    sentence: Annotated[str, slots("recording", "speaker", "doing", "subject")]
     recording: Annotated[str, slots("kind", "topic")]
-    monologue: Plain
-    dialogue: Plain
-    discussion: Plain
-    given_kind: Annotated[str, slots("kind")]
-    main_speaker: Annotated[str, slots("speaker")]
-    speaks: Plain
-    speaks_briefly: Plain
-    asks: Plain
-    is_whole: Plain
-    opens: Plain
+    and_lastly: str
+    acts: Annotated[dict[ToldAct, AboutSubject], Field(min_length=len(get_args(ToldAct)))]
+    question: Annotated[str, slots("other", "quotation")]
+    request: Annotated[str, slots("other")]
+    answers: AboutTurn
+    responds: AboutTurn
     continues: Plain
-    finishes_sentence: Plain
-    resumes: Plain
-    follows_own_question: Plain
-    replies: Annotated[str, slots("other", "question")]
-    takes_over: AboutOther
-    interjects: AboutOther
-    overlaps: AboutOther
-    breaks_silence: AboutOther
-    and_asks: Plain
-    theme: Annotated[str, slots("keywords")]
-    closes: Plain
-    keeps_turn: Plain
-    yields: AboutOther
-    is_answered: AboutOther
-    is_overlapped: AboutOther
+    follows: AboutTurn
+    speaks: AboutSubject
+
+
+class LanguageCues(Settings):
+    lead_ins: str
+    lead_outs: str
+    cues: tuple[dict[Act, str], ...]
+
+
+class ActCues(Settings):
+    abbreviations: tuple[str, ...]
+    languages: dict[str, LanguageCues]
+
+
+class NounCues(Settings):
+    chinese_tags: frozenset[str]
+    openers: frozenset[str]
+    auxiliaries: frozenset[str]
+    closers: frozenset[str]
+    empty: frozenset[str]
 
 
 @cache
 def inference_words(language: LabelLanguage) -> InferenceWords:
     return read_words(InferenceWords, f"wording/inference_{language}.yaml")
+
+
+@cache
+def act_cues() -> ActCues:
+    return read_words(ActCues, ACTS_FILE)
+
+
+@cache
+def noun_cues() -> NounCues:
+    return read_words(NounCues, NOUNS_FILE)

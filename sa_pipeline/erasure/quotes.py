@@ -20,7 +20,9 @@ class Quotes:
         found += [
             match.span(1)
             for match in _IN_MARKS.finditer(text)
-            if any(match[1].lower() in own for own in self._texts)
+            # An inference ends a question with a mark that its speaker's text may lack.
+            if (words := match[1].lower().rstrip("?？"))
+            if any(words in own for own in self._texts)
         ]
         for start, end in reversed(list(Stretches(found))):
             text = f"{text[:start]}…{text[end:]}"

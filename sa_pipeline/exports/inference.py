@@ -1,16 +1,17 @@
-"""Takes the manifest's topic and kind of source out of `contextual_inference`, unless exported."""
+"""Takes out of `contextual_inference` what an export withholds, such as the manifest's topic."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
 from sa_pipeline.agents.context import MAX_DESCRIPTION_CHARACTERS
-from sa_pipeline.config.inference_wording import inference_words
-from sa_pipeline.config.templates import fill
+from sa_pipeline.compose.inference import as_told, recording_phrase
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.fields import LabelLanguage
 from sa_pipeline.schema.tables import ANNOTATIONS, CONTRACTS
 from sa_pipeline.store.pointer import ResultInfo
+
+_STORED_EMOTION = (", and sounds ", "，听起来")
 
 
 class Described(NamedTuple):
@@ -39,7 +40,10 @@ def without_manifest(
     if described and told == public:
         return list(rows)
     private = [value.casefold() for value, kept in zip(told, public, strict=True) if value != kept]
-    phrases = list(zip(_phrases(told), _phrases(public, told), strict=True)) if private else []
+    phrases = [
+        (recording_phrase(*told, language), recording_phrase(*public, language))
+        for language in (get_args(LabelLanguage) if private else ())
+    ]
 
     def reworded(row: Annotation) -> str | None:
         text = row.contextual_inference or ""
@@ -54,19 +58,11 @@ def without_manifest(
     return [replace(row, contextual_inference=reworded(row)) for row in rows]
 
 
-def _as_told(described: Described) -> Described:
-    kind, topic = (
-        " ".join(value[:MAX_DESCRIPTION_CHARACTERS].split()).rstrip(".。,，;；")
-        for value in described
-    )
-    return Described(kind.replace("_", " "), topic)
+def without_emotion(annotation: Annotation) -> str | None:
+    """An inference tells no emotion. One stored by an earlier version may, and is then null."""
+    text = annotation.contextual_inference
+    return None if text and any(phrase in text for phrase in _STORED_EMOTION) else text
 
 
-def _phrases(described: Described, in_place_of: Described | None = None) -> Iterator[str]:
-    """Each way in which an inference can name the recording."""
-    for language in get_args(LabelLanguage):
-        words = inference_words(language)
-        kinds = [words.monologue, words.dialogue, words.discussion]
-        if (in_place_of or described).kind:
-            kinds = [fill(words.given_kind, kind=described.kind).strip()]
-        yield from (fill(words.recording, kind=kind, topic=described.topic) for kind in kinds)
+def _as_told(described: Described) -> tuple[str, str]:
+    return as_told(*(value[:MAX_DESCRIPTION_CHARACTERS] for value in described))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
 
-from sa_pipeline.compose.inference import MAX_QUOTED_LENGTH
+from sa_pipeline.compose.inference import MAX_QUOTED_BYTES
 from sa_pipeline.config.inference_wording import inference_words
 from sa_pipeline.config.templates import fill
 from sa_pipeline.config.wording import load_wording
@@ -13,7 +13,7 @@ from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.fields import LabelLanguage
 
 # Greedy and held to a question's end, as the question may have quotation marks of its own.
-_QUESTION = rf"""(.{{0,{MAX_QUOTED_LENGTH}}}[?？吗][\s"'”’」』）)!！。]*)"""
+_QUESTION = rf"""(.{{0,{MAX_QUOTED_BYTES}}}[?？吗][\s"'”’」』）)!！。]*)"""
 
 
 def quoting_only_each_other(rows: Sequence[Annotation]) -> list[Annotation]:
@@ -24,7 +24,8 @@ def quoting_only_each_other(rows: Sequence[Annotation]) -> list[Annotation]:
     def unquoted(row: Annotation) -> Annotation:
         text = row.contextual_inference or ""
         for quoting, plain in replies:
-            if (found := quoting.search(text)) and found[1] not in exported:
+            # The question mark may be the inference's own.
+            if (found := quoting.search(text)) and found[1].rstrip("?？") not in exported:
                 return replace(row, contextual_inference=text.replace(found[0], plain))
         return row
 
@@ -35,7 +36,7 @@ def _reply(language: LabelLanguage) -> tuple[re.Pattern[str], str]:
     """What follows the other speaker's name: with the question, and without it."""
     question = fill(load_wording(language).punctuation.quoted, text="\1")
     quoting, plain = (
-        fill(inference_words(language).replies, other="\0", question=each).rpartition("\0")[2]
+        fill(inference_words(language).question, other="\0", quotation=each).rpartition("\0")[2]
         for each in (question, None)
     )
     if "\1" not in quoting:  # a wording of the user's, which quotes nothing there

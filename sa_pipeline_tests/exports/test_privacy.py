@@ -12,6 +12,7 @@ import soundfile
 
 from sa_pipeline.exports.discretion import is_about_labels, without_folders
 from sa_pipeline.exports.formats import FORMATS
+from sa_pipeline.exports.inference import without_emotion
 from sa_pipeline.pipeline.corrections import confirm, correct
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.store.pointer import move_pointer, read_pointer
@@ -155,12 +156,13 @@ def test_the_inference_tells_the_topic_and_the_kind_only_if_they_are_named(
         assert inferences(own, "--metadata", names) == [t.replace(stored, start) for t in texts]
 
 
-def test_an_inference_keeps_the_form_of_the_talk_and_is_null_if_worded_otherwise(own, tmp_path):
+def test_an_inference_loses_a_long_topic_and_is_null_if_worded_otherwise(own, tmp_path):
     rows = add(own, tmp_path, {"topic": "Divorce " * 20})
-    change(own.home, rows[0].recording_id, 1, contextual_inference=f"On {'divorce ' * 10}: so.")
+    released = f"In this group conversation about {'Divorce ' * 9}Divorce, Speaker 2 speaks first."
+    change(own.home, rows[0].recording_id, 1, contextual_inference=released)
     change(own.home, rows[0].recording_id, 2, contextual_inference="Speaker 3 speaks.")
     first, *others = inferences(own)
-    assert first.startswith("In this group conversation, Speaker 1 speaks first")
+    assert first.startswith("In this recording, Speaker 1 ")
     assert others == [None, "Speaker 3 speaks."]
 
 
@@ -168,8 +170,9 @@ def test_an_inference_keeps_the_form_of_the_talk_and_is_null_if_worded_otherwise
     ("language", "question", "quoted"),
     [
         ("en", "Is  it cancer?", " “Is it cancer?”"),
-        ("en", "He asked “why?” but is it “so?”", " “He asked “why?” but is it “so?””"),
-        ("zh", "是癌症吗。", "“是癌症吗。”"),
+        ("en", "Is the word “why?” or “so”?", " “Is the word “why?” or “so”?”"),
+        ("en", "is there a cure", " “is there a cure?”"),
+        ("zh", "是癌症吗。", "“是癌症吗？”"),
     ],
 )
 def test_an_inference_quotes_no_question_that_is_left_out(
@@ -180,6 +183,26 @@ def test_an_inference_quotes_no_question_that_is_left_out(
     assert inferences(own)[1] == answering.contextual_inference
     correct(own.home, asking.segment_id, "rejected", "yes")
     assert inferences(own)[0] == answering.contextual_inference.replace(quoted, "")
+
+
+@pytest.mark.parametrize(
+    ("released", "quoted"),
+    [
+        ("Speaker 2 responds to Speaker 1's question{}; Speaker 3 speaks next.", " “Is it “so?””"),
+        ("说话人2回应说话人1的提问{}，之后还有下文。", "“是癌症吗。”"),
+    ],
+)
+def test_an_inference_of_the_release_loses_its_question_too(own, tmp_path, released, quoted):
+    rows = add(own, tmp_path, {})
+    change(own.home, rows[0].recording_id, 1, contextual_inference=released.format(quoted))
+    assert inferences(own)[1] == released.format("")
+
+
+def test_only_an_inference_of_the_release_can_tell_an_emotion(own, tmp_path):
+    row = add(own, tmp_path)[0]
+    assert without_emotion(row) == row.contextual_inference is not None
+    for text in ("Speaker 1 speaks first, and sounds very angry.", "说话人1首先开口，听起来生气。"):
+        assert without_emotion(replace(row, contextual_inference=text)) is None
 
 
 def test_an_inference_is_null_if_what_the_manifest_said_is_not_known(own, tmp_path):

@@ -444,6 +444,7 @@ def test_stretches_behave_as_sets(one, other):
 @pytest.mark.parametrize(
     ("text", "left"),
     [
+        ("Bob answers “my job?”", "Bob answers “…”"),
         ("Calm after I lost my job today", "Calm after…"),
         ("She said “my job”, so “sad” fits", "She said “…”, so “sad” fits"),
         ("上一句说我今天丢了工作，所以难过", "上一句说…，所以难过"),
