@@ -1,15 +1,47 @@
 # The wordings of an export's style prompts. No stage reads this file, so an edit makes nothing stale.
-#
-# words: for each class, what may fill its field's slot; the seed picks one. A class that is not
-#   listed is never mentioned. quiet: the same for {quiet}, which is known if there is no background.
-# forms: a prompt is one form, which is a list of sentences. A sentence puts those of its `parts`
-#   whose slots are known at {parts} in `say`. If there is none it is left out, or becomes `alone`.
-#   `join` is `clauses` (commas, the default), `words` or `list` (a, b and c).
-# Slots: the observed fields; {they} and {their}; {person}, which is known only with a gender or an
-#   age; {someone}, which is the same or else "someone". [a|b] is the first choice that is known.
+
+# A prompt leads with the first of these that is `striking`, or else with the first that it says.
+order: [emotion, effort, paralinguistic, hesitation, speed, relative_speed, pitch, relative_pitch,
+  relative_loudness, tone, rhythm, texture, pronunciation, channel, quality, background_sound,
+  environment, loudness]
+striking:
+  emotion: [happy, sad, angry, fearful, disgusted, surprised, agitated]
+  effort: [raised]
+  paralinguistic: [laugh, cough, sigh, cry, sneeze, throat_clear, scream]
+  hesitation: [slight, marked]
+  speed: [very_slow, very_fast]
+  pitch: [very_low, very_high]
+  quality: [poor]
+  background_sound: [music, voices, vehicle, machine, weather, water, animal, applause]
+# The first prompt leaves these out, and the others mostly do.
+ordinary:
+  emotion: [neutral, calm]
+  speed: [medium]
+  pitch: [medium]
+  tone: [even]
+  rhythm: [flowing]
+  texture: [clear]
+  pronunciation: [clear]
+  channel: [full]
+  quality: [good]
+  background_sound: [none]
+  environment: [dry_room]
+  loudness: [medium]
+# Every prompt says these.
+always:
+  channel: [telephone, narrow]
+  quality: [poor]
+
+# words: for each class, what may be its {word}; the seed picks one. A class without is never said.
+# phrases: for a field, or for `field.class`, the word as a `manner` of speaking, a `clause` or a
+#   `tag`. The clause stands in for a kind that is missing.
+# forms: a prompt is one form, which is a list of sentences. Each puts phrases of one `kind` in `say`:
+#   the most remarkable at {lead}, and the next `parts` of the others at {parts}, joined as `clauses`
+#   (commas) or as a `list` (a, b and c). One that `repeats` does so until all is said.
+# Other slots: {gender}, {age} and {accent}; {they} and {their}; {person}, which is known only with a
+#   gender or an age; {someone}, the same or else "someone". [a|b] is the first choice that is known.
 en:
-  intensities: {weak: ["slightly {emotion}", "a little {emotion}"], strong: ["very {emotion}"]}
-  quiet: [quiet]
+  intensities: {weak: ["slightly {word}", "somewhat {word}"], strong: ["very {word}"]}
   words:
     gender: {male: [male], female: [female]}
     age: {child: [child], teen: [teenager], adult: [adult], young_adult: [young adult], middle_aged: [middle-aged], elderly: [elderly]}
@@ -19,16 +51,26 @@ en:
       cantonese: [Cantonese]
       other_chinese: [a regional variety of Chinese]
       english: [English]
+      native_english: [native English]
       american_english: [American English]
       british_english: [British English]
       accented_english: [accented English]
     pitch: {very_low: [very low], low: [low, fairly low], medium: [medium], high: [high, fairly high], very_high: [very high]}
-    speed: {very_slow: [very slow], slow: [slow, leisurely], medium: [moderate, normal], fast: [fast, quick, brisk], very_fast: [very fast, very rapid]}
-    rhythm: {flowing: [fluent, smooth], measured: [measured], uneven: [uneven, irregular], halting: [halting, hesitant]}
-    tone: {flat: [flat, monotonous], even: [steady, even], lively: [lively, animated], emphatic: [emphatic], rising: [rising]}
-    texture: {clear: [clear, clean], bright: [bright], mellow: [mellow, warm], breathy: [breathy, airy], rough: [slightly rough, slightly raspy]}
+    speed: {very_slow: [very slow], slow: [slow, fairly slow], medium: [moderate, normal], fast: [fast, quick, brisk], very_fast: [very fast, very rapid]}
+    rhythm: {flowing: [flowing, smooth], measured: [measured], uneven: [uneven, irregular], halting: [stop-and-start]}
+    tone: {flat: [flat, monotone], even: [steady, even], lively: [lively, varied], emphatic: [emphatic], rising: [rising]}
+    texture: {clear: [clear], bright: [bright], mellow: [mellow], breathy: [breathy, airy], rough: [slightly rough, slightly raspy]}
     pronunciation: {clear: [clear, crisp], fair: [mostly clear, fairly clear], unclear: [indistinct, unclear]}
-    emotion: {neutral: [calm, neutral], happy: [happy, cheerful], sad: [sad], angry: [angry], fearful: [fearful, frightened], disgusted: [disgusted], surprised: [surprised]}
+    emotion:
+      neutral: [neutral]
+      happy: [happy, cheerful]
+      sad: [sad]
+      angry: [angry]
+      fearful: [fearful, frightened]
+      disgusted: [disgusted]
+      surprised: [surprised]
+      calm: [calm, low-key]
+      agitated: [emotionally charged, keyed-up]
     paralinguistic:
       laugh: [a laugh, some laughter]
       cough: [a cough]
@@ -46,6 +88,7 @@ en:
       outdoors: [outdoors, in the open air]
       vehicle: [inside a vehicle]
     background_sound:
+      none: [quiet]
       music: [music]
       voices: [other voices]
       vehicle: [vehicle noise]
@@ -56,56 +99,52 @@ en:
       applause: [applause]
       noise: [noise]
       other: [some other sound]
+    channel: {telephone: [telephone, phone], narrow: [narrow-band, band-limited], full: [full-band]}
+    quality: {poor: [poor, bad], good: [good]}
+    loudness: {quiet: [low], medium: [moderate], loud: [high]}
+    effort: {raised: [raised]}
+    hesitation: {slight: [a brief hesitation, a moment of hesitation], marked: [repeated hesitation, more than one hesitation]}
+    relative_pitch: {lower: [lower], higher: [higher]}
+    relative_speed: {slower: [slower], faster: [faster]}
+    relative_loudness: {softer: [softer], louder: [louder]}
+  phrases:
+    emotion: {manner: "in a {word} tone", clause: "{they} sounds {word}", tag: "{word}"}
+    effort: {manner: "in a {word} voice", clause: "{their} voice is {word}", tag: "{word} voice"}
+    paralinguistic: {manner: "with {word}", clause: "{word} can be heard", tag: "{word}"}
+    hesitation: {manner: "with {word}", clause: "there is {word}", tag: "{word}"}
+    speed: {manner: "at a {word} pace", clause: "{their} pace is {word}", tag: "{word} pace"}
+    relative_speed: {manner: "{word} than usual", clause: "{they} talks {word} than usual", tag: "{word} than usual"}
+    pitch: {manner: "at a {word} pitch", clause: "{their} pitch is {word}", tag: "{word} pitch"}
+    relative_pitch: {manner: "in a {word} voice than usual", clause: "{their} voice is {word} than usual", tag: "{word}-pitched than usual"}
+    relative_loudness: {manner: "{word} than usual", clause: "{they} sounds {word} than usual", tag: "{word} than usual"}
+    relative_loudness.softer: {manner: more softly than usual, clause: "{they} speaks more softly than usual", tag: softer than usual}
+    tone: {manner: "with {word} intonation", clause: "{their} intonation is {word}", tag: "{word} intonation"}
+    tone.rising: {manner: on a rising note, clause: "{their} voice rises at the end", tag: rising at the end}
+    rhythm: {manner: "in a {word} rhythm", clause: "the rhythm is {word}", tag: "{word} rhythm"}
+    rhythm.measured: {manner: with some pausing, clause: there is some pausing, tag: some pausing}
+    texture: {manner: "with a {word} timbre", clause: "{their} timbre is {word}", tag: "{word} timbre"}
+    pronunciation: {manner: "with {word} diction", clause: "{their} articulation is {word}", tag: "{word} articulation"}
+    channel: {manner: "in {word} audio", clause: "the audio is {word}", tag: "{word} audio"}
+    channel.telephone: {manner: "as if over the {word}", clause: "it sounds like a {word} call", tag: "{word}-quality audio"}
+    quality: {manner: "in a {word} recording", clause: "the recording quality is {word}", tag: "{word} recording quality"}
+    background_sound: {manner: "with {word} in the background", clause: "you can hear {word} in the background", tag: "{word} in the background"}
+    background_sound.none: {manner: "against a {word} background", clause: "the background is {word}", tag: "{word} background"}
+    environment: {manner: "{word}", clause: "it was recorded {word}", tag: "recorded {word}"}
+    loudness: {manner: "at a {word} recording level", clause: "the recording level is {word}", tag: "{word} recording level"}
   forms:
-    - - say: "{someone} talks {parts}"
-        alone: "{person} is speaking"
-        join: words
-        parts: ["in {accent}", "at a {speed} pace", "[with a {texture}, {pitch}-pitched voice|with a {texture} voice|with a {pitch}-pitched voice]"]
-      - parts: ["[{their} delivery is {rhythm}, with a {tone} tone|{their} delivery is {rhythm}|{their} tone is {tone}]"]
-      - join: list
-        parts: ["{they} sounds {emotion}", "{their} articulation is {pronunciation}"]
-      - parts: ["{paralinguistic} can be heard"]
-      - join: list
-        parts: ["the clip was recorded {environment}", "[the background is {quiet}|{background_sound} can be heard in the background]"]
-    - - say: "{someone} is talking {parts}"
-        alone: "this is the voice of {person}"
-        parts: ["[in {accent} and sounds {emotion}|in {accent}|and sounds {emotion}]"]
-      - parts: ["[{their} voice is {texture} and {pitch} in pitch|{their} voice is {texture}|{their} pitch is {pitch}]"]
-      - say: "{they} talks with {parts}"
-        join: list
-        parts: ["a {rhythm} rhythm", "{tone} intonation", "{pronunciation} diction"]
-      - parts: ["[the pace is {speed}, with {paralinguistic} along the way|the pace is {speed}|there is {paralinguistic} along the way]"]
-      - join: list
-        parts: ["the recording was made {environment}", "[the surroundings are {quiet}|you can hear {background_sound} behind the speech]"]
-    - - say: "speak {parts}"
-        join: words
-        parts: ["{accent}", "in the voice of {person}", "at a {speed} pace"]
-      - say: "use {parts}"
-        join: list
-        parts: ["a {pitch} pitch", "a {texture} timbre", "a {tone} tone"]
-      - say: "keep {parts}"
-        join: list
-        parts: ["the rhythm {rhythm}", "the articulation {pronunciation}"]
-      - join: list
-        parts: ["sound {emotion}", "include {paralinguistic}"]
-      - join: list
-        parts: ["it should sound as if recorded {environment}", "[the background should be {quiet}|there should be {background_sound} in the background]"]
-    - - join: clauses
-        parts: ["{person}", "{accent}", "{emotion}", "{pitch} pitch", "{speed} pace", "{texture} voice", "{rhythm} rhythm", "{tone} intonation", "{pronunciation} articulation", "with {paralinguistic}", "recorded {environment}", "[{quiet} background|{background_sound} in the background]"]
-    - - say: "{someone} with {parts}"
-        alone: "a recording of {person}"
-        parts: ["[a {texture}, {pitch}-pitched voice|a {texture} voice|a {pitch}-pitched voice]"]
-      - say: "{they} {parts}"
-        join: list
-        parts: ["sounds {emotion}", "[talks in {accent} at a {speed} pace|talks in {accent}|talks at a {speed} pace]"]
-      - join: list
-        parts: ["the intonation is {tone}", "the rhythm is {rhythm}", "the diction is {pronunciation}"]
-      - parts: ["the speech comes with {paralinguistic}"]
-      - parts: ["[recorded {environment}, against a {quiet} background|recorded {environment}, with {background_sound} in the background|recorded {environment}|the background is {quiet}|you can hear {background_sound} in the background]"]
+    - - {say: "[{lead}, ]{someone} [speaks {accent}|is speaking][ {parts}]", kind: manner, parts: 2}
+      - {say: "{parts}", parts: 2, join: list, repeats: true}
+    - - {say: "{lead}[, {parts}]", kind: tag, parts: 20}
+      - {say: "[{person} speaking {accent}|the voice of {person}|spoken in {accent}]"}
+    - - {say: "[speak {lead}][, {parts}]", kind: manner, parts: 2}
+      - {say: "[use the voice of {person}, in {accent}|use the voice of {person}|speak {accent}]"}
+      - {say: "[also: {parts}]", kind: tag, parts: 20}
+    - - {say: "{lead}[ and {parts}]", parts: 1}
+      - {say: "[this is {person} talking in {accent}|this is {person} talking|the speech is in {accent}]"}
+      - {say: "{parts}", parts: 3, join: list, repeats: true}
 
 zh:
-  intensities: {weak: ["有点{emotion}", "有些{emotion}"], strong: ["非常{emotion}", "十分{emotion}"]}
-  quiet: [安静, 没有杂音]
+  intensities: {weak: ["有点{word}", "有些{word}"], strong: ["非常{word}", "十分{word}"]}
   words:
     gender: {male: [男声], female: [女声]}
     age: {child: [儿童], teen: [少年], adult: [成年], young_adult: [青年], middle_aged: [中年], elderly: [老年]}
@@ -115,25 +154,27 @@ zh:
       cantonese: [粤语, 广东话]
       other_chinese: [方言]
       english: [英语]
+      native_english: [母语口音的英语]
       american_english: [美式英语]
       british_english: [英式英语]
       accented_english: [带口音的英语]
     pitch: {very_low: [很低, 非常低], low: [偏低, 较低], medium: [适中, 不高不低], high: [偏高, 较高], very_high: [很高, 非常高]}
     speed: {very_slow: [很慢, 非常慢], slow: [偏慢, 较慢], medium: [适中, 不快不慢], fast: [偏快, 较快], very_fast: [很快, 非常快]}
-    rhythm: {flowing: [流畅, 连贯], measured: [分明, 张弛有度], uneven: [不太均匀], halting: [断断续续]}
-    tone: {flat: [平直, 平淡], even: [平稳], lively: [起伏明显, 富于变化], emphatic: [抑扬顿挫], rising: [上扬]}
-    texture: {clear: [干净, 清澈], bright: [明亮, 清亮], mellow: [柔和, 温润], breathy: [带气声], rough: [略显沙哑, 有些沙哑]}
+    rhythm: {flowing: [连贯], measured: [有停顿], uneven: [不太均匀], halting: [断断续续]}
+    tone: {flat: [平直, 少有起伏], even: [平稳], lively: [起伏明显, 富于变化], emphatic: [抑扬顿挫], rising: [上扬]}
+    texture: {clear: [干净, 清澈], bright: [明亮, 清亮], mellow: [柔和], breathy: [带气声], rough: [略显沙哑, 有些沙哑]}
     pronunciation: {clear: [清晰, 清楚], fair: [基本清楚, 比较清楚], unclear: [含糊, 不太清楚]}
-    emotion: {neutral: [平静, 平和], happy: [开心, 高兴], sad: [悲伤, 难过], angry: [生气, 恼怒], fearful: [害怕, 恐惧], disgusted: [厌恶, 反感], surprised: [惊讶, 吃惊]}
+    emotion: {neutral: [平静, 平常], happy: [开心, 高兴], sad: [悲伤, 难过], angry: [生气, 恼怒], fearful: [害怕, 恐惧], disgusted: [厌恶, 反感], surprised: [惊讶, 吃惊], calm: [不激动, 没有大的波动], agitated: [激动]}
     paralinguistic: {laugh: [笑声], cough: [咳嗽声], breath: [呼吸声], sigh: [叹气声, 叹息声], cry: [哭声], sneeze: [喷嚏声], throat_clear: [清嗓子的声音], scream: [尖叫声]}
     environment:
       dry_room: [几乎没有混响的室内, 几乎没有回声的房间里]
       small_room: [小房间里]
-      large_room: [回声明显的室内, 空旷的房间里]
+      large_room: [回声明显的室内, 混响较大的房间里]
       public_space: [公共场所]
       outdoors: [户外, 室外]
       vehicle: [车里, 车内]
     background_sound:
+      none: [安静, 没有杂音]
       music: [音乐]
       voices: [其他人的说话声]
       vehicle: [车辆声]
@@ -144,25 +185,48 @@ zh:
       applause: [掌声]
       noise: [噪声]
       other: [其他声响]
+    channel: {telephone: [电话], narrow: [较窄, 偏窄], full: [完整]}
+    quality: {poor: [较差, 不好], good: [良好]}
+    loudness: {quiet: [偏小, 较小], medium: [适中], loud: [偏大, 较大]}
+    effort: {raised: [提高, 抬高]}
+    hesitation: {slight: [略有迟疑, 有一处迟疑], marked: [不止一处迟疑, 有几处迟疑]}
+    relative_pitch: {lower: [低], higher: [高]}
+    relative_speed: {slower: [慢], faster: [快]}
+    relative_loudness: {softer: [小], louder: [大]}
+  phrases:
+    emotion: {clause: "语气{word}"}
+    emotion.calm: {clause: "情绪{word}"}
+    emotion.agitated: {clause: "情绪{word}"}
+    effort: {clause: "{word}了嗓门", manner: "{word}嗓门"}
+    paralinguistic: {clause: "说话间有{word}", manner: "带上{word}", tag: "伴有{word}"}
+    hesitation: {clause: "话里{word}", tag: "{word}"}
+    speed: {clause: "语速{word}"}
+    relative_speed: {clause: "说得比平时{word}"}
+    pitch: {clause: "音调{word}"}
+    relative_pitch: {clause: "调门比平时{word}"}
+    relative_loudness: {clause: "声音比平时{word}"}
+    tone: {clause: "语调{word}"}
+    tone.rising: {clause: "句末语调{word}"}
+    rhythm: {clause: "节奏{word}"}
+    rhythm.measured: {clause: "中间{word}"}
+    rhythm.halting: {clause: "说得{word}"}
+    texture: {clause: "嗓音{word}", tag: "音色{word}"}
+    pronunciation: {clause: "吐字{word}"}
+    channel: {clause: "音频的频带{word}", tag: "频带{word}"}
+    channel.telephone: {clause: "听起来像{word}里的声音", manner: "像在{word}里一样", tag: "{word}音质"}
+    quality: {clause: "录音质量{word}"}
+    background_sound: {clause: "背景里有{word}", tag: "背景有{word}"}
+    background_sound.none: {clause: "背景{word}"}
+    environment: {clause: "像是在{word}录的", manner: "像是在{word}", tag: "录于{word}"}
+    loudness: {clause: "录音音量{word}"}
   forms:
-    - - say: "{someone}[用{accent}|在]说话，{parts}"
-        alone: "[{someone}在说{accent}|{person}在说话]"
-        parts: ["语速{speed}", "音调{pitch}", "嗓音{texture}"]
-      - parts: ["节奏{rhythm}", "语调{tone}", "吐字{pronunciation}"]
-      - parts: ["{their}语气{emotion}", "说话间夹杂着{paralinguistic}"]
-      - parts: ["这段话是在{environment}录的", "[背景{quiet}|背景里有{background_sound}]"]
-    - - parts: ["[说话的是{person}，讲{accent}|说话的是{person}|说的是{accent}]", "语气{emotion}"]
-      - say: "{their}{parts}"
-        parts: ["音色{texture}", "音调{pitch}", "语速{speed}"]
-      - parts: ["语调{tone}", "节奏{rhythm}", "咬字{pronunciation}", "其间有{paralinguistic}"]
-      - parts: ["听起来像是在{environment}", "[背景{quiet}|还能听到背景里的{background_sound}]"]
-    - - say: "请[以{person}的声音][用{accent}]说这段话，{parts}"
-        alone: "[请以{person}的声音用{accent}说这段话|请用{person}的声音说这段话|请用{accent}说这段话]"
-        parts: ["语气{emotion}", "语速{speed}", "音调{pitch}", "音色{texture}"]
-      - parts: ["语调{tone}", "节奏{rhythm}", "吐字{pronunciation}", "带上{paralinguistic}"]
-      - parts: ["听上去要像是在{environment}", "[背景{quiet}|背景里要有{background_sound}]"]
-    - - parts: ["[{age}{gender}|{gender}|{age}]", "{accent}", "语气{emotion}", "音调{pitch}", "语速{speed}", "音色{texture}", "节奏{rhythm}", "语调{tone}", "吐字{pronunciation}", "伴有{paralinguistic}", "录于{environment}", "[背景{quiet}|背景有{background_sound}]"]
-    - - parts: ["[{someone}正在{environment}讲{accent}|{someone}正在{environment}讲话|{someone}正在讲{accent}|这是{person}的声音]", "[背景{quiet}|周围有{background_sound}]"]
-      - say: "{they}说话时{parts}"
-        parts: ["语气{emotion}", "语调{tone}", "语速{speed}", "节奏{rhythm}"]
-      - parts: ["嗓音{texture}", "音调{pitch}", "发音{pronunciation}", "能听到{paralinguistic}"]
+    - - {say: "{lead}[，{parts}]", parts: 1}
+      - {say: "{someone}[在说{accent}|在说话][，{parts}]", parts: 3}
+      - {say: "{parts}", parts: 4, repeats: true}
+    - - {say: "{lead}[，{parts}]", kind: tag, parts: 20}
+      - {say: "[{age}{gender}，{accent}|{gender}，{accent}|{age}{gender}|{gender}|{person}，{accent}|{person}|{accent}]"}
+    - - {say: "[请这样说：{lead}][，{parts}]", kind: manner, parts: 20}
+      - {say: "[用{person}的声音讲{accent}|用{person}的声音来说|用{accent}来说]"}
+    - - {say: "{lead}[，{parts}]", parts: 3}
+      - {say: "[此外，{parts}]", parts: 20}
+      - {say: "[说话的是{person}，讲{accent}|说话的是{person}|说的是{accent}]"}

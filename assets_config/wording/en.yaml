@@ -2,7 +2,7 @@
 #
 # In a template, {name} is a slot. [a|b] is the first choice whose slots are all known, or nothing.
 none: none
-punctuation: {clause: ", ", item: ", ", last_item: " and ", stop: ".", space: " ", quoted: "“{text}”"}
+punctuation: {clause: ", ", item: ", ", last_item: " and ", last_clause: " and ", stop: ".", space: " ", quoted: "“{text}”"}
 
 # label: the field's value. caption: the words in the caption's slot; without them it says nothing.
 # aliases: other prose that names the class, beside its name and label.
@@ -40,7 +40,7 @@ classes:
     fast: {label: fast pace, caption: quickly, aliases: [faster, quick, quickly, rapid, rapidly, brisk, briskly, hurried]}
     very_fast: {label: very fast pace, caption: very quickly, aliases: [very quick, very quickly, very rapid, very rapidly, extremely fast, extremely rapid, rapid fire]}
   rhythm:
-    flowing: {label: smooth and flowing, caption: fluent}
+    flowing: {label: smooth and flowing, caption: flowing}
     measured: {label: measured phrasing, caption: measured}
     uneven: {label: uneven rhythm, caption: uneven}
     halting: {label: halting rhythm, caption: halting}
@@ -70,7 +70,7 @@ classes:
     surprised: {label: surprised, caption: surprised}
     other: {label: another emotion}
     calm: {label: calm, caption: calm}
-    agitated: {label: agitated, caption: worked up}
+    agitated: {label: agitated, caption: emotionally charged}
   paralinguistic:
     laugh: {label: laughter, caption: a laugh}
     cough: {label: coughing, caption: a cough}
@@ -98,6 +98,31 @@ classes:
     applause: {label: applause, caption: applause}
     noise: {label: noise, caption: noise}
     other: {label: unidentified sound, caption: an unidentified sound}
+
+# A trait's ordinary classes have no words, and are not said.
+traits:
+  channel:
+    telephone: {label: telephone band, caption: sounds like a telephone call}
+    narrow: {label: narrow band, caption: has a narrow frequency band}
+  quality:
+    poor: {label: poor recording, caption: is of poor quality}
+  loudness:
+    quiet: {label: low level, caption: is at a low level}
+    loud: {label: high level, caption: is at a high level}
+  effort:
+    raised: {label: raised voice, caption: talks in a raised voice}
+  hesitation:
+    slight: {label: one hesitation, caption: hesitates briefly}
+    marked: {label: repeated hesitation, caption: hesitates more than once}
+  relative_pitch:
+    lower: {label: lower than usual, caption: is lower in pitch than usual}
+    higher: {label: higher than usual, caption: is higher in pitch than usual}
+  relative_speed:
+    slower: {label: slower than usual, caption: talks more slowly than usual}
+    faster: {label: faster than usual, caption: talks faster than usual}
+  relative_loudness:
+    softer: {label: softer than usual, caption: is quieter than usual}
+    louder: {label: louder than usual, caption: is louder than usual}
 
 # How free prose is read. An alias names nothing inside an `ignored` phrase, later in a clause than
 # a negation or a `not_after` phrase, or directly ahead of a `not_before` phrase.
@@ -155,6 +180,7 @@ caption:
   bare_opening: "{person} is speaking"
   delivery: "[{their} delivery is {rhythm}, with {tone} tone|{their} delivery is {rhythm}|{they} has {tone} tone]"
   delivery_and_diction: "[{delivery}, and the words are {pronunciation}|{delivery}|{their} words are {pronunciation}]"
+  departures: "[{they} {traits}]"
   affect: "[{they} sounds {emotion}, with {events} along the way|{they} sounds {emotion}|{events} can be heard]"
   weak_emotion: slightly {emotion}
   medium_emotion: "{emotion}"
@@ -162,3 +188,4 @@ caption:
   scene: "[it seems to be recorded {environment}, and {background}|it seems to be recorded {environment}|{background}]"
   background: "{sounds} can be heard in the background"
   quiet_background: the background is quiet
+  recording: "[the audio {traits}]"

@@ -1,6 +1,6 @@
 # Every word of the Chinese labels. en.yaml has the same keys and explains them.
 none: 无
-punctuation: {clause: ，, item: 、, last_item: 和, stop: 。, space: "", quoted: "“{text}”"}
+punctuation: {clause: ，, item: 、, last_item: 和, last_clause: ，, stop: 。, space: "", quoted: "“{text}”"}
 
 classes:
   gender:
@@ -95,6 +95,30 @@ classes:
     noise: {label: 噪声, caption: 噪声}
     other: {label: 来源不明的背景声, caption: 来源不明的声音}
 
+traits:
+  channel:
+    telephone: {label: 电话音质, caption: 听起来像电话里的声音}
+    narrow: {label: 频带较窄, caption: 频带较窄}
+  quality:
+    poor: {label: 录音质量差, caption: 质量较差}
+  loudness:
+    quiet: {label: 音量偏小, caption: 音量偏小}
+    loud: {label: 音量偏大, caption: 音量偏大}
+  effort:
+    raised: {label: 提高嗓门, caption: 提高了嗓门}
+  hesitation:
+    slight: {label: 略有迟疑, caption: 说话略有迟疑}
+    marked: {label: 多处迟疑, caption: 说话不止一处迟疑}
+  relative_pitch:
+    lower: {label: 比平时低, caption: 音调比平时低}
+    higher: {label: 比平时高, caption: 音调比平时高}
+  relative_speed:
+    slower: {label: 比平时慢, caption: 说得比平时慢}
+    faster: {label: 比平时快, caption: 说得比平时快}
+  relative_loudness:
+    softer: {label: 比平时轻, caption: 声音比平时小}
+    louder: {label: 比平时响, caption: 声音比平时大}
+
 reading:
   clause_breaks: [但, 而, 且, 的, 却]
   negations: [不, 没, 非, 未, 无, 并非]
@@ -145,6 +169,7 @@ caption:
   bare_opening: "{person}在说话"
   delivery: "[{they}说得{rhythm}，语调{tone}|{they}说得{rhythm}|{their}语调{tone}]"
   delivery_and_diction: "[{delivery}，{pronunciation}|{delivery}|{they}{pronunciation}]"
+  departures: "[{they}{traits}]"
   affect: "[{they}听起来{emotion}，其间还有{events}|{they}听起来{emotion}|说话间有{events}]"
   weak_emotion: 有点{emotion}
   medium_emotion: 比较{emotion}
@@ -152,3 +177,4 @@ caption:
   scene: "[录音像是在{environment}，{background}|录音像是在{environment}|{background}]"
   background: 背景里有{sounds}
   quiet_background: 背景很安静
+  recording: "[这段录音{traits}]"

@@ -49,6 +49,9 @@ def _lines(lineage: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield from _section("contract", lines)
     evidence = [f"{kind}: {one_line(value)}" for kind, value in lineage["evidence"].items()]
     yield from _section("evidence", evidence)
+    if lineage["field"] == "caption":
+        traits = [f"{name}: {found}" for name, found in lineage["traits"].items() if found]
+        yield from _section("traits", traits)
     for each in lineage["rounds"]:
         confidence = "" if each["confidence"] is None else f" (confidence {each['confidence']:.2f})"
         verdict = f"{each['verdict']}: {each['reason']}"

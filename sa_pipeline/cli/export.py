@@ -13,6 +13,13 @@ from sa_pipeline.exports.request import Request, TrainingOptions
 _SHARE = click.FloatRange(0, 1, max_open=True)
 
 
+def _names(context: click.Context, option: click.Option, given: tuple[str, ...]) -> tuple[str, ...]:
+    names = re.findall(r"[^\s,，、]+", " ".join(given).lower().replace("-", "_"))
+    if given and not names:
+        raise click.BadParameter("it names no field")
+    return tuple(dict.fromkeys(names))
+
+
 @click.command()
 @click.argument("format_name", metavar="FORMAT")
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="A new or empty folder.")
@@ -41,7 +48,7 @@ _SHARE = click.FloatRange(0, 1, max_open=True)
 @click.option(
     "--audio",
     type=click.Choice(["original", "enhanced"], case_sensitive=False),
-    help="Default: original. With enhanced, the prompts leave out the scene.",
+    help="Default: original. With enhanced, the scene and the quality are left out.",
 )
 @click.option(
     "--sample-rate",
@@ -59,7 +66,7 @@ _SHARE = click.FloatRange(0, 1, max_open=True)
     "--min-confidence",
     type=click.FloatRange(0, 1),
     metavar="P",
-    help="Make less sure labels null, and leave them out of the prompts. Try 0.5.",
+    help="Make less sure labels null, and leave them out of the caption and the prompts.",
 )
 @click.option(
     "--max-speaker-hours",
@@ -79,6 +86,13 @@ _SHARE = click.FloatRange(0, 1, max_open=True)
     "--prompt-language",
     type=click.Choice(["zh", "en", "both"], case_sensitive=False),
     help="Default: Chinese for Chinese speech, else English.",
+)
+@click.option(
+    "--prompt-fields",
+    multiple=True,
+    callback=_names,
+    metavar="NAMES",
+    help="The fields and traits to say, such as gender,speed,channel. Default: what is remarkable.",
 )
 @click.option("--seed", type=int, metavar="N", help="For the prompts, the cap and the split.")
 def export(

@@ -1,22 +1,22 @@
 """The caption. It is made of the labels' classes, so any labeler's prose gives the same one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
+from sa_pipeline.compose.style import Style
 from sa_pipeline.config.templates import fill
 from sa_pipeline.config.wording import UNKNOWN, Wording
 from sa_pipeline.schema.labels import Label
+from sa_pipeline.schema.traits import RECORDING_TRAITS, TRAITS
 
 
-def compose_caption(labels: Mapping[str, Label], wording: Wording) -> str | None:
-    """Says nothing of a field that is null or left out; None if that leaves nothing to say."""
-    templates = wording.caption
+def compose_caption(style: Style, wording: Wording) -> str | None:
+    """Says nothing of what is unknown; None if that leaves nothing to say."""
+    style, templates = style.without_echoes(), wording.caption
 
     def words(*fields: str) -> dict[str, str]:
-        return {field: _caption_words(field, labels.get(field), wording) for field in fields}
+        return {field: _caption_words(field, style, wording) for field in fields}
 
-    gender, age = (
-        (field in labels and labels[field].only_class) or UNKNOWN for field in ("gender", "age")
-    )
+    gender, age = (style.only_class(field) or UNKNOWN for field in ("gender", "age"))
     person = wording.speaker.people[gender][age]
     pronouns = {"they": wording.speaker.they[gender], "their": wording.speaker.their[gender]}
 
@@ -33,37 +33,49 @@ def compose_caption(labels: Mapping[str, Label], wording: Wording) -> str | None
         **pronouns,
         **words("pronunciation"),
     )
+    habits = _traits([name for name in TRAITS if name not in RECORDING_TRAITS], style, wording)
+    departures = fill(templates.departures, traits=habits, **pronouns)
     affect = fill(
         templates.affect,
-        emotion=emotion_phrase(labels.get("emotion"), wording),
+        emotion=_emotion(style, wording),
         events=words("paralinguistic")["paralinguistic"],
         **pronouns,
     )
-    background = _background(labels.get("background_sound"), wording)
-    scene = fill(templates.scene, background=background, **words("environment"))
-    return wording.sentences([opening, delivery, affect, scene]) or None
+    scene = fill(templates.scene, background=_background(style, wording), **words("environment"))
+    recording = fill(templates.recording, traits=_traits(RECORDING_TRAITS, style, wording))
+    return wording.sentences([opening, delivery, departures, affect, scene, recording]) or None
 
 
 def emotion_phrase(label: Label | None, wording: Wording) -> str:
-    emotion, templates = _caption_words("emotion", label, wording), wording.caption
-    if label is None or not emotion or label.only_class == "neutral" or label.intensity is None:
+    return _emotion(Style.of_labels({"emotion": label} if label else {}, {}), wording)
+
+
+def _emotion(style: Style, wording: Wording) -> str:
+    emotion, templates = _caption_words("emotion", style, wording), wording.caption
+    if not emotion or style.only_class("emotion") == "neutral" or style.intensity is None:
         return emotion
     graded = {
         "weak": templates.weak_emotion,
         "medium": templates.medium_emotion,
         "strong": templates.strong_emotion,
     }
-    return fill(graded[label.intensity], emotion=emotion)
+    return fill(graded[style.intensity], emotion=emotion)
 
 
-def _background(label: Label | None, wording: Wording) -> str:
-    if label is not None and label.classes == ():
+def _background(style: Style, wording: Wording) -> str:
+    if style.classes.get("background_sound") == ():
         return wording.caption.quiet_background
-    sounds = _caption_words("background_sound", label, wording)
+    sounds = _caption_words("background_sound", style, wording)
     return sounds and fill(wording.caption.background, sounds=sounds)
 
 
-def _caption_words(field: str, label: Label | None, wording: Wording) -> str:
-    classes = dict.fromkeys((label and label.classes) or ())
+def _traits(names: Iterable[str], style: Style, wording: Wording) -> str:
+    found = (wording.traits[name].get(style.only_class(name) or "") for name in names)
+    phrases = [words.caption for words in found if words and words.caption]
+    return wording.clauses(phrases)
+
+
+def _caption_words(field: str, style: Style, wording: Wording) -> str:
+    classes = dict.fromkeys(style.classes.get(field, ()))
     phrases = (wording.classes[field][name].caption for name in classes)
     return wording.listed([phrase for phrase in phrases if phrase])

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
-from sa_pipeline.agents.scales import NOISY_SNR_DB
 from sa_pipeline.compose.caption import compose_caption
 from sa_pipeline.compose.corrected import (
     Corrections,
@@ -16,6 +15,8 @@ from sa_pipeline.compose.corrected import (
 from sa_pipeline.compose.inference import Place, compose_inference
 from sa_pipeline.compose.paralanguage import tag_paralanguage
 from sa_pipeline.compose.speakers import speaker_name, speaker_numbers
+from sa_pipeline.compose.style import Style
+from sa_pipeline.compose.traits import compose_traits, is_clipped, is_noisy
 from sa_pipeline.config.wording import load_wording
 from sa_pipeline.frontend.cutting import OTHER_VOICE_MS
 from sa_pipeline.frontend.languages import is_language_unsure
@@ -26,7 +27,6 @@ from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS, LabelLanguage
 from sa_pipeline.schema.labels import Label, Review
 from sa_pipeline.schema.state import SegmentState
 
-CLIPPED_FLAG_RATIO = 0.001
 SINGING_FLAG_SCORE = 0.6
 
 _TAKEN_AS_TYPED = ("speaker_name", "caption", "contextual_inference")
@@ -58,6 +58,7 @@ def compose_annotations(
         heard = (age.only_class if age else None, state.segment.duration_ms)
         ages[state.segment.speaker_id].append(heard)
     names = {speaker: speaker_name(numbers[speaker], ages[speaker], wording) for speaker in numbers}
+    traits_of = compose_traits(states)
 
     annotations = []
     for index, state in enumerate(states):
@@ -69,7 +70,8 @@ def compose_annotations(
         place = Place(is_first=index == 0, is_last=index == len(states) - 1)
         own = corrections_of[state.segment_id]
         values["speaker_name"] = names[segment.speaker_id]
-        values["caption"] = compose_caption(trusted, wording)
+        traits = traits_of[state.segment_id]
+        values["caption"] = compose_caption(Style.of_labels(trusted, traits), wording)
         values["contextual_inference"] = compose_inference(
             state, trusted, place, numbers, label_language
         )
@@ -94,6 +96,7 @@ def compose_annotations(
                 spoken_text=state.transcript.spoken_text,
                 channel=segment.channel,
                 checked_fields=_checked_fields(own),
+                traits=traits,
             )
         )
     return annotations
@@ -135,10 +138,10 @@ def _flags(
     applies = {
         "disputed": any(row.verdict == "disputed" for row in reviews.values()),
         "overlap": segment.overlap_ratio * segment.duration_ms >= OTHER_VOICE_MS,
-        "clipped": (acoustics.clipping_ratio or 0) >= CLIPPED_FLAG_RATIO,
+        "clipped": is_clipped(acoustics),
         "music": "music" in (sounds or ()),
         "singing": (state.prior.statistics.singing_score or 0) >= SINGING_FLAG_SCORE,
-        "noisy": acoustics.snr_db is not None and acoustics.snr_db < NOISY_SNR_DB,
+        "noisy": is_noisy(acoustics),
         "doubtful_text": is_doubtful(state.transcript)
         or ("text" not in corrections and is_suspect),
         "rejected": "rejected" in corrections and corrections["rejected"].value == YES,

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import get_args
 
 from sa_pipeline.config.templates import fill
-from sa_pipeline.config.wording import Wording
+from sa_pipeline.config.wording import Wording, load_wording
+from sa_pipeline.schema.fields import FIELDS, LabelLanguage
 
 
 def speaker_numbers(speaker_ids: Iterable[str], added: Iterable[str] = ()) -> dict[str, int]:
@@ -32,3 +34,13 @@ def speaker_name(number: int, ages: Sequence[tuple[str | None, int]], wording: W
     words = [wording.classes["age"][age].label for age, _ in heard_ms.most_common(1)]
     age_words = words[0].replace(" ", "_") if words else None
     return fill(wording.speaker.name, number=str(number), age=age_words)
+
+
+def renamed(name: str, ages: Sequence[tuple[str | None, int]]) -> str:
+    """A name that `speaker_name` made, made again from these ages. Any other stays."""
+    if digits := re.search("[0-9]{1,9}", name):
+        number = int(digits[0])
+        for wording in map(load_wording, get_args(LabelLanguage)):
+            if name in (speaker_name(number, [(age, 1)], wording) for age in FIELDS["age"].classes):
+                return speaker_name(number, ages, wording)
+    return name

@@ -5,138 +5,130 @@ be it a transcript, a name or a label's prose, can reach one.
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Collection, Iterator, Sequence
 from random import Random
-from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, ValidationError
+from sa_pipeline.compose.style import Style
+from sa_pipeline.config.prompt_wording import (
+    NONE,
+    PromptWords,
+    Sentence,
+    prompt_wording,
+)
+from sa_pipeline.config.templates import fill
+from sa_pipeline.config.wording import UNKNOWN, load_wording
+from sa_pipeline.schema.fields import SPEAKER_FIELDS, LabelLanguage
 
-from sa_pipeline.config.files import read_config
-from sa_pipeline.config.settings import Settings
-from sa_pipeline.config.templates import check_template, fill
-from sa_pipeline.config.wording import UNKNOWN, Wording, emotion_words, load_wording
-from sa_pipeline.errors import UsageError
-from sa_pipeline.schema.annotations import Annotation
-from sa_pipeline.schema.fields import EMOTIONS, OBSERVED_FIELDS, Intensity, LabelLanguage
+KEPT_CHANCE = 0.6
+ORDINARY_CHANCE = 0.1
+"""With which a later prompt says each remarkable class but the first, and each ordinary one."""
 
-WORDING_FILE = "style_prompts.yaml"
-FEWEST_IN_A_SUBSET = 2
-
-_SLOTS = (*OBSERVED_FIELDS, "quiet", "person", "someone", "they", "their", "parts")
 _ARTICLE_BEFORE_A_VOWEL = re.compile(r"\ba (?=[aeiou])")
 
-Template = Annotated[str, AfterValidator(lambda template: check_template(template, _SLOTS))]
+Stated = dict[str, tuple[str, ...]]
 
 
-class _Sentence(Settings):
-    parts: tuple[Template, ...]
-    say: Template = "{parts}"
-    alone: Template = ""
-    join: Literal["words", "clauses", "list"] = "clauses"
+def stated(style: Style, chosen: Collection[str] = ()) -> Stated:
+    """What the first prompt says, the most remarkable first. What is chosen is never ordinary."""
+    known = _sayable(style, chosen)
+    return known if chosen else {n: c for n, c in known.items() if not _is_ordinary(n, c)} or known
 
 
-class _PromptWording(Settings):
-    intensities: dict[Intensity, tuple[Template, ...]]
-    quiet: tuple[str, ...]
-    words: dict[str, dict[str, tuple[str, ...]]]
-    forms: tuple[tuple[_Sentence, ...], ...]
+def style_prompts(
+    style: Style, language: LabelLanguage, count: int, seed: str, chosen: Collection[str] = ()
+) -> list[str]:
+    """Each but the first says a random part. There are none if nothing is known."""
+    known, first = _sayable(style, chosen), stated(style, chosen)
+    chance, words = Random(f"{seed} {language}"), prompt_wording().of(language)
+    forms = chance.sample(words.forms, len(words.forms))
+    return [
+        _Prompt(_part(known, first, chance) if index else first, style, language, chance).text(
+            forms[index % len(forms)]
+        )
+        for index in range(count if known else 0)
+    ]
 
 
-@dataclass(frozen=True, slots=True)
-class Style:
-    """All that a prompt may know of a segment."""
-
-    classes: Mapping[str, tuple[str, ...]]
-    intensity: Intensity | None = None
-
-    @classmethod
-    def of(cls, annotation: Annotation) -> "Style":
-        classes = {
-            field: (found,) if isinstance(found, str) else found
-            for field, found in annotation.classes.items()
-            if found is not None and field not in annotation.disputed_fields
-        }
-        return cls(classes, _intensities().get(annotation.emotion or ""))
+def _sayable(style: Style, chosen: Collection[str]) -> Stated:
+    wording, known = prompt_wording(), style.without_echoes().classes
+    found = {}
+    for name in (*wording.order, *SPEAKER_FIELDS):
+        if name in known and (name in chosen or not chosen):
+            classes = dict.fromkeys(known[name] or [NONE])
+            found[name] = tuple(each for each in classes if each in wording.en.words[name])
+    ranked = sorted(filter(found.get, found), key=lambda name: _rank(name, found[name]))
+    return {name: found[name] for name in ranked}
 
 
-def style_prompts(style: Style, language: LabelLanguage, count: int, seed: str) -> list[str]:
-    """The first says all that is known, and each other a part. None if nothing is known."""
-    prompts, wording = _load(language), load_wording(language)
-    fields = [field for field in OBSERVED_FIELDS if _has_words(style, field, prompts)]
-    chance = Random(f"{seed} {language}")
-    forms = chance.sample(prompts.forms, len(prompts.forms))
-    found = []
-    for index in range(count if fields else 0):
-        fewest = min(FEWEST_IN_A_SUBSET, len(fields))
-        size = chance.randint(fewest, max(fewest, len(fields) - 1)) if index else len(fields)
-        slots = _slots(style, chance.sample(fields, size), prompts, wording, chance)
-        text = wording.sentences(_say(each, slots, wording) for each in forms[index % len(forms)])
-        found.append(text)
-    return found
+def _is_ordinary(name: str, classes: Sequence[str]) -> bool:
+    return classes[0] in prompt_wording().ordinary.get(name, ())
 
 
-def _has_words(style: Style, field: str, prompts: _PromptWording) -> bool:
-    if field == "background_sound" and style.classes.get(field) == ():
-        return True
-    return any(name in prompts.words.get(field, ()) for name in style.classes.get(field, ()))
+def _rank(name: str, classes: Sequence[str]) -> tuple[bool, bool, bool]:
+    is_striking = any(each in prompt_wording().striking.get(name, ()) for each in classes)
+    return name in SPEAKER_FIELDS, _is_ordinary(name, classes), not is_striking
 
 
-def _slots(
-    style: Style, fields: Collection[str], prompts: _PromptWording, wording: Wording, chance: Random
-) -> dict[str, str]:
-    slots = {}
-    for field in fields:
-        words = prompts.words[field]
-        names = [name for name in dict.fromkeys(style.classes[field]) if name in words]
-        slots[field] = wording.listed([chance.choice(words[name]) for name in names])
-    if slots.get("background_sound") == "":
-        slots["quiet"] = chance.choice(prompts.quiet)
-    if "emotion" in slots and style.intensity in prompts.intensities:
-        graded = chance.choice(prompts.intensities[style.intensity])
-        slots["emotion"] = fill(graded, emotion=slots["emotion"])
-    gender, age = (style.classes[f][0] if f in fields else UNKNOWN for f in ("gender", "age"))
-    slots["someone"] = wording.speaker.people[gender][age]
-    slots["person"] = "" if gender == age == UNKNOWN else slots["someone"]
-    return slots | {"they": wording.speaker.they[gender], "their": wording.speaker.their[gender]}
-
-
-def _say(sentence: _Sentence, slots: Mapping[str, str], wording: Wording) -> str:
-    if parts := [text for part in sentence.parts if (text := _if_known(part, slots))]:
-        text = fill(sentence.say, parts=_joined(parts, sentence, wording), **slots)
-    else:
-        text = _if_known(sentence.alone, slots)
-    return _ARTICLE_BEFORE_A_VOWEL.sub("an ", text)
-
-
-def _if_known(template: str, slots: Mapping[str, str]) -> str:
-    return fill(template if "[" in template else f"[{template}]", **slots)
-
-
-def _joined(parts: Sequence[str], sentence: _Sentence, wording: Wording) -> str:
-    if sentence.join == "list":
-        return wording.listed(parts)
-    marks = wording.punctuation
-    return (marks.space if sentence.join == "words" else marks.clause).join(parts)
-
-
-@cache
-def _intensities() -> dict[str, Intensity]:
-    """The record holds an emotion's intensity only in its words."""
-    return {
-        emotion_words(emotion, intensity, language): intensity
-        for emotion in EMOTIONS
-        for intensity in get_args(Intensity)
-        for language in get_args(LabelLanguage)
-        if emotion != "neutral"
+def _part(known: Stated, first: Stated, chance: Random) -> Stated:
+    always = prompt_wording().always
+    names = {
+        name
+        for name, classes in known.items()
+        if chance.random() < (KEPT_CHANCE if name in first else ORDINARY_CHANCE)
+        or classes[0] in always.get(name, ())
     }
+    names.add(next(iter(first)))
+    if "pitch" in names:  # which is graded for the gender
+        names.add("gender")
+    return {name: classes for name, classes in known.items() if name in names}
 
 
-@cache
-def _load(language: LabelLanguage) -> _PromptWording:
-    try:
-        return _PromptWording.model_validate(read_config(WORDING_FILE)[language])
-    except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))} {e['msg']}" for e in error.errors())
-        raise UsageError(f"assets_config/{WORDING_FILE}: {'; '.join(faults)}") from error
+class _Prompt:
+    def __init__(self, said: Stated, style: Style, language: LabelLanguage, chance: Random) -> None:
+        self._said, self._intensity, self._chance = said, style.intensity, chance
+        self._words: PromptWords = prompt_wording().of(language)
+        self._wording = load_wording(language)
+        speaker = self._wording.speaker
+        gender, age = (said.get(field, [UNKNOWN])[0] for field in ("gender", "age"))
+        someone = speaker.people[gender][age]
+        self._slots = {field: self._word(field) for field in SPEAKER_FIELDS if field in said} | {
+            "someone": someone,
+            "person": "" if gender == age == UNKNOWN else someone,
+            "they": speaker.they[gender],
+            "their": speaker.their[gender],
+        }
+
+    def text(self, form: Sequence[Sentence]) -> str:
+        texts = (_ARTICLE_BEFORE_A_VOWEL.sub("an ", text) for text in self._sentences(form))
+        return self._wording.sentences(texts)
+
+    def _sentences(self, form: Sequence[Sentence]) -> Iterator[str]:
+        waiting = [name for name in self._said if name not in SPEAKER_FIELDS]
+        lead = waiting.pop(0) if waiting else None
+        waiting.sort(key=prompt_wording().order.index)
+        for sentence in form:
+            slots = dict(self._slots)
+            if lead and "{lead}" in sentence.say:
+                slots["lead"], lead = self._phrase(lead, sentence), None
+            while True:
+                now, waiting = waiting[: sentence.parts], waiting[sentence.parts :]
+                slots["parts"] = self._joined([self._phrase(n, sentence) for n in now], sentence)
+                yield fill(sentence.say, **slots)
+                if not (waiting and sentence.repeats):
+                    break
+
+    def _phrase(self, name: str, sentence: Sentence) -> str:
+        template = self._words.phrase(name, self._said[name][0], sentence.kind)
+        return fill(template, word=self._word(name), **self._slots)
+
+    def _word(self, name: str) -> str:
+        options = self._words.words[name]
+        word = self._wording.listed([self._chance.choice(options[c]) for c in self._said[name]])
+        if name == "emotion" and self._intensity in self._words.intensities:
+            return fill(self._chance.choice(self._words.intensities[self._intensity]), word=word)
+        return word
+
+    def _joined(self, parts: Sequence[str], sentence: Sentence) -> str:
+        if sentence.join == "list":
+            return self._wording.listed(parts)
+        return self._wording.punctuation.clause.join(parts)

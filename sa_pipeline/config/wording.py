@@ -17,6 +17,7 @@ from sa_pipeline.schema.fields import (
     Intensity,
     LabelLanguage,
 )
+from sa_pipeline.schema.traits import TRAITS
 
 UNKNOWN = "unknown"
 """The key of the words for a speaker whose gender or age is null."""
@@ -34,6 +35,7 @@ class Punctuation(Settings):
     clause: str
     item: str
     last_item: str
+    last_clause: str
     stop: str
     space: str
     quoted: Annotated[str, slots("text")]
@@ -88,6 +90,7 @@ class CaptionWords(Settings):
     bare_opening: Annotated[str, slots("person")]
     delivery: Annotated[str, slots("they", "their", "rhythm", "tone")]
     delivery_and_diction: Annotated[str, slots("they", "their", "delivery", "pronunciation")]
+    departures: Annotated[str, slots("they", "their", "traits")]
     affect: Annotated[str, slots("they", "their", "emotion", "events")]
     weak_emotion: AboutEmotion
     medium_emotion: AboutEmotion
@@ -95,12 +98,14 @@ class CaptionWords(Settings):
     scene: Annotated[str, slots("environment", "background")]
     background: Annotated[str, slots("sounds")]
     quiet_background: Plain
+    recording: Annotated[str, slots("traits")]
 
 
 class Wording(Settings):
     none: str
     punctuation: Punctuation
     classes: dict[str, dict[str, ClassWords]]
+    traits: dict[str, dict[str, ClassWords]]
     reading: Reading
     languages: dict[str, str]
     details: Details
@@ -112,15 +117,16 @@ class Wording(Settings):
     @model_validator(mode="after")
     def _covers_every_class(self) -> Self:
         genders, ages = ((*FIELDS[name].classes, UNKNOWN) for name in ("gender", "age"))
-        _expect_keys("classes", self.classes, OBSERVED_FIELDS)
+        expect_keys("classes", self.classes, OBSERVED_FIELDS)
         for name, words in self.classes.items():
-            _expect_keys(f"classes.{name}", words, FIELDS[name].classes)
-        _expect_keys("intensities", self.intensities, get_args(Intensity))
-        _expect_keys("tags", self.tags, ("pause", *VOCAL_EVENTS))
+            expect_keys(f"classes.{name}", words, FIELDS[name].classes)
+        expect_keys("traits", self.traits, TRAITS)
+        expect_keys("intensities", self.intensities, get_args(Intensity))
+        expect_keys("tags", self.tags, ("pause", *VOCAL_EVENTS))
         for name in ("people", "they", "their"):
-            _expect_keys(f"speaker.{name}", getattr(self.speaker, name), genders)
+            expect_keys(f"speaker.{name}", getattr(self.speaker, name), genders)
         for gender, people in self.speaker.people.items():
-            _expect_keys(f"speaker.people.{gender}", people, ages)
+            expect_keys(f"speaker.people.{gender}", people, ages)
         return self
 
     def listed(self, items: Sequence[str]) -> str:
@@ -128,12 +134,17 @@ class Wording(Settings):
         head = self.punctuation.item.join(items[:-1])
         return self.punctuation.last_item.join(filter(None, [head, *items[-1:]]))
 
+    def clauses(self, items: Sequence[str]) -> str:
+        """The same for verbs, which Chinese joins with commas alone."""
+        head = self.punctuation.clause.join(items[:-1])
+        return self.punctuation.last_clause.join(filter(None, [head, *items[-1:]]))
+
     def sentences(self, texts: Iterable[str]) -> str:
         marks = self.punctuation
         return marks.space.join(text[0].upper() + text[1:] + marks.stop for text in texts if text)
 
 
-def _expect_keys(place: str, found: Collection[str], expected: Collection[str]) -> None:
+def expect_keys(place: str, found: Collection[str], expected: Collection[str]) -> None:
     missing, extra = sorted(set(expected) - set(found)), sorted(set(found) - set(expected))
     if missing or extra:
         raise ValueError(f"{place}: missing {missing}, unknown {extra}")

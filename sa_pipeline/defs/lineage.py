@@ -63,8 +63,14 @@ _SOURCES = {
             f"priors.singing_score timelines.language_confidence {_TEXT_CHECK} "
             "transcripts.needed_confidence"
         ),
+        "traits": (
+            "priors.cutoff_hz priors.dnsmos_ovrl priors.snr_db priors.clipping_ratio "
+            "priors.loudness_lufs priors.pitch_hz priors.syllables_per_second priors.energy_db "
+            "priors.spectral_tilt_db transcripts.text timelines.speaker_id corrections.value"
+        ),
         "measures": (
             "priors.pitch_hz priors.syllables_per_second priors.energy_db priors.snr_db "
+            "priors.cutoff_hz priors.dnsmos_sig priors.dnsmos_bak priors.dnsmos_ovrl "
             f"timelines.overlap_ratio timelines.speaker_purity {_TEXT_CHECK}"
         ),
         "*": _REVIEWED,

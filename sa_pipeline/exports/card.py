@@ -107,7 +107,10 @@ def _audio(request: Request, tally: Tally) -> Iterator[str]:
             f"the peak at {PEAK_DBFS} dBFS: {counted(tally.below_loudness, 'clip')}."
         )
     if options.audio == "enhanced":
-        text += " The scene labels and the caption describe the original, so they are null here."
+        text += (
+            " The scene labels and the quality describe the original, so they are null here."
+            " The DNSMOS scores, and any floor on them, are the original's."
+        )
     yield from ("## Audio", text)
 
 
@@ -116,10 +119,12 @@ def _prompts(request: Request, tally: Tally) -> Iterator[str]:
     language = languages.get(
         request.options.prompt_language or "", "Chinese for Chinese speech, and else in English"
     )
+    chosen = ", ".join(f"`{name}`" for name in request.options.prompt_fields)
+    said = f"what is known of {chosen}" if chosen else "who speaks and all that is remarkable"
     yield "## Style prompts"
     yield (
         f"Each clip has {counted(request.options.prompts, 'prompt')} in {language}, made from its "
-        "labels alone. The first is its description and says all that is known; any others say a "
+        f"labels alone. The first is its description and says {said}; any others say a "
         "part. Those of one clip:"
     )
     yield "\n".join(f"- {text}" for text in tally.sample_prompts) or "None, as no label is known."

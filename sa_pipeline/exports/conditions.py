@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import get_args
 
+from sa_pipeline.compose.traits import QUALITY_EDGES
 from sa_pipeline.frontend.text import HAN, HANGUL, KANA
 from sa_pipeline.schema.annotations import Flag
 
 SECONDS = (1, 30)
+DNSMOS_FLOOR = QUALITY_EDGES[0]
 CHARACTERS_A_SECOND = (4, 30)
 LETTERS_IN_A_SYLLABLE = 3
 """What a Chinese, Japanese or Korean character counts as, so that one range fits mixed text."""
@@ -46,5 +48,9 @@ DEFAULT_FILTER = (
     Condition(
         f"over {CHARACTERS_A_SECOND[1]} characters a second",
         f"characters_per_second <= {CHARACTERS_A_SECOND[1]}",
+    ),
+    Condition(
+        f"with a DNSMOS under {DNSMOS_FLOOR}",
+        f"coalesce(measures.dnsmos_ovrl >= {DNSMOS_FLOOR}, true)",
     ),
 )

@@ -5,6 +5,7 @@ from pathlib import PureWindowsPath
 
 from sa_pipeline.schema.annotations import MEASURES
 from sa_pipeline.schema.fields import OBSERVED_FIELDS
+from sa_pipeline.schema.traits import TRAITS
 
 _TEXT = re.compile(r"'[^']*'")
 _NUMBERS_AND_OPERATORS = re.compile(r"(?!.*(--|/\*))[\d\s.,;()\[\]<>=!+*/-]*", re.DOTALL)
@@ -12,7 +13,8 @@ _WORD = re.compile(r"[a-z_]\w*", re.IGNORECASE)
 _PUBLIC_WORDS = {
     *OBSERVED_FIELDS,
     *MEASURES,
-    *("annotations", "classes", "confidence", "measures", "flags", "language", "channel"),
+    *TRAITS,
+    *("annotations", "classes", "traits", "confidence", "measures", "flags", "language", "channel"),
     *("checked_fields", "disputed_fields", "start_time", "end_time", "voice_id"),
     *("duration", "characters_per_second"),
     *("where", "and", "or", "not", "in", "is", "null", "true", "false", "between", "distinct"),

@@ -1,21 +1,20 @@
 """One training example: a clip, its labels and its style prompts."""
 
 import json
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 from typing import Any, get_args
 
 from pydantic import TypeAdapter
 
-from sa_pipeline.compose.style_prompt import Style, style_prompts
+from sa_pipeline.compose.style import Style
+from sa_pipeline.compose.style_prompt import style_prompts
 from sa_pipeline.exports.clips import Wav
 from sa_pipeline.exports.destination import Folder
 from sa_pipeline.exports.request import TrainingOptions
 from sa_pipeline.schema.annotations import Annotation
-from sa_pipeline.schema.fields import FIELDS, LabelLanguage, label_language_for
+from sa_pipeline.schema.fields import LabelLanguage, label_language_for
 
-_SCENE_FIELDS = tuple(name for name, field in FIELDS.items() if field.group == "scene")
 _ANNOTATION = TypeAdapter(Annotation)
 
 
@@ -65,44 +64,23 @@ def json_line(value: Any) -> str:
     return text + "\n"
 
 
-def for_training(annotation: Annotation, options: TrainingOptions) -> Annotation:
-    """With null for each label that may not be true of the exported audio."""
-    withheld = [
-        field
-        for field, confidence in annotation.confidence.items()
-        if confidence is not None and confidence < options.min_confidence
-    ]
-    withheld += _SCENE_FIELDS if options.audio == "enhanced" else ()
-    nulls: dict[str, Any] = dict.fromkeys([*annotation.disputed_fields, *withheld])
-    if not nulls:
-        return annotation
-    return replace(
-        annotation,
-        **nulls,
-        **_without_mention(annotation, withheld),
-        classes=annotation.classes | nulls,
-        confidence=annotation.confidence | nulls,
-    )
-
-
-def _without_mention(annotation: Annotation, withheld: Collection[str]) -> dict[str, Any]:
-    """What becomes of the composed fields that state a withheld label. A person's words stay."""
-    changes: dict[str, Any] = {"caption": None} if withheld else {}
-    if "emotion" in withheld and annotation.classes["emotion"] != "neutral":
-        changes["contextual_inference"] = None
-    if "paralinguistic" in withheld and annotation.classes["paralinguistic"]:
-        changes["text_and_paralanguage"] = annotation.text
-    return {name: new for name, new in changes.items() if name not in annotation.checked_fields}
+def prompted_style(annotation: Annotation, hears_diction: bool) -> Style:
+    """A recogniser's confidence also falls on a rare name, so it cannot vouch for the diction."""
+    is_heard = hears_diction or "pronunciation" in annotation.checked_fields
+    return Style.of(annotation).without(() if is_heard else ("pronunciation",))
 
 
 def prompts_for(
-    annotation: Annotation, options: TrainingOptions
+    annotation: Annotation, options: TrainingOptions, hears_diction: bool
 ) -> tuple[str, dict[str, list[str]]]:
     """The description, and the prompts by language. No other segment has a say in them."""
-    style, seed = Style.of(annotation), f"{options.seed} {annotation.segment_id}"
+    style, seed = (
+        prompted_style(annotation, hears_diction),
+        f"{options.seed} {annotation.segment_id}",
+    )
     asked = options.prompt_language or label_language_for(annotation.language)
     prompts = {
-        language: style_prompts(style, language, options.prompts, seed)
+        language: style_prompts(style, language, options.prompts, seed, options.prompt_fields)
         if asked in (language, "both")
         else []
         for language in get_args(LabelLanguage)

@@ -4,14 +4,17 @@ import logging
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from sa_pipeline.config.loading import suggestion
+from sa_pipeline.config.prompt_wording import PROMPT_FIELDS
 from sa_pipeline.errors import PipelineError, RecordingError, UsageError
 from sa_pipeline.exports.card import counted, data_card
 from sa_pipeline.exports.clips import render, stored_audio
 from sa_pipeline.exports.conditions import DEFAULT_FILTER, NOT_REJECTED, NOT_SILENCED, Condition
 from sa_pipeline.exports.destination import Folder, building, checked_destination
-from sa_pipeline.exports.examples import Example, for_training, prompts_for
+from sa_pipeline.exports.examples import Example, prompts_for
 from sa_pipeline.exports.formats import (
     BENCHMARK,
     Format,
@@ -28,6 +31,7 @@ from sa_pipeline.exports.selection import Selection, Speaker, selecting
 from sa_pipeline.exports.sources import Selected, Source, take_snapshot
 from sa_pipeline.exports.splits import hold_out
 from sa_pipeline.exports.tally import Tally
+from sa_pipeline.exports.withholding import for_training, speaker_names
 from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.pipeline.recompose import apply_pending
 from sa_pipeline.pipeline.voices import match_voices
@@ -78,6 +82,11 @@ def _checked_call(home: Home, request: Request, kind: Format) -> Path:
         raise UsageError(f"an option is not a number: {' '.join(options.flags())}")
     if sum(options.held_out.values()) >= 1:
         raise UsageError("--validation and --test are shares, and together leave nothing to train")
+    if unknown := [name for name in options.prompt_fields if name not in PROMPT_FIELDS]:
+        raise UsageError(
+            f"--prompt-fields: {unknown[0]!r} is not one of {', '.join(PROMPT_FIELDS)}."
+            + suggestion(unknown[0], PROMPT_FIELDS)
+        )
     out = checked_destination(request.out, home, request.overwrite)
     if isinstance(kind, TrainingFormat):
         kind.check_destination(out)
@@ -195,10 +204,13 @@ class _Job:
             raise RecordingError("its clips and annotations come from two runs: run a backfill")
         audio = stored_audio(source, recording, next(iter(clips.values())), self.options.audio)
         rows = quoting_only_each_other(source.rows(ANNOTATIONS, speakers))
+        is_strict = self.options.min_confidence > 0
+        names = speaker_names(source.rows(ANNOTATIONS), self.options) if is_strict else {}
         for stored in without_manifest(rows, source.described, metadata):
-            row = for_training(stored, self.options)
-            wav = render(audio, clips[row.segment_id], self.options)
-            prompts = prompts_for(row, self.options)
+            wav = render(audio, clips[stored.segment_id], self.options)
+            row = for_training(stored, self.options, wav.sample_rate)
+            row = replace(row, speaker_name=names.get(row.segment_id, row.speaker_name))
+            prompts = prompts_for(row, self.options, source.hears_diction)
             yield Example(row, wav, *speakers[row.segment_id], split, *prompts, metadata)
 
     @contextmanager

@@ -20,6 +20,7 @@ class TrainingOptions:
     test: float = 0
     prompts: int = 3
     prompt_language: Literal["zh", "en", "both"] | None = None
+    prompt_fields: tuple[str, ...] = ()
     seed: int = 0
 
     @property
@@ -30,7 +31,7 @@ class TrainingOptions:
     def flags(self) -> list[str]:
         """Those that differ from the default, as they are typed."""
         return [
-            f"--{name.replace('_', '-')} {value}"
+            f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, tuple) else value}"
             for name, value in vars(self).items()
             if value != getattr(TrainingOptions, name)
         ]

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +22,7 @@ from sa_pipeline.schema.speech import Recording
 from sa_pipeline.schema.tables import (
     ANNOTATIONS,
     CORRECTIONS,
+    PREDICTIONS,
     RECORDINGS,
     SEGMENT_CLIPS,
     Row,
@@ -34,6 +35,7 @@ from sa_pipeline.store.results import read_frame
 from sa_pipeline.store.soundness import Inspection
 
 _LONGEST_NAME_BYTES = 200
+_MEASURING_LABELER = "measured"
 
 Models = frozenset[tuple[str, str, str]]
 """Asset, model and revision."""
@@ -53,6 +55,8 @@ class Source:
     """By asset."""
     models: Models
     described: Described | None
+    hears_diction: bool
+    """Its labeler listens for `pronunciation`, and does not take the recogniser's confidence."""
 
     def rows(self, table: Table[Row], segment_ids: Collection[str] | None = None) -> list[Row]:
         try:
@@ -136,8 +140,14 @@ def take_snapshot(home: Home, folder: Path, revise: Revise | None = None) -> Sna
             paths | {ANNOTATIONS.name: held},
             shared.setdefault(models, models),
             described_in(results),
+            _hears_diction(results),
         )
     return snapshot
+
+
+def _hears_diction(results: Mapping[str, ResultInfo]) -> bool:
+    settings = results[PREDICTIONS.name].settings if PREDICTIONS.name in results else {}
+    return settings.get("labeling", {}).get("backend", _MEASURING_LABELER) != _MEASURING_LABELER
 
 
 def _hold_annotations(

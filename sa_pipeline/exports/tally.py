@@ -18,7 +18,7 @@ class Tally:
     voices: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """Milliseconds by voice."""
     classes: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    """Milliseconds by field and class. The language counts as a field."""
+    """Milliseconds by field and class. The language and the traits count as fields."""
     checks: Counter[str] = field(default_factory=Counter)
     recording_ids: set[str] = field(default_factory=set)
     sample_rates: set[int] = field(default_factory=set)
@@ -37,7 +37,7 @@ class Tally:
         self.milliseconds[split] += length
         self.recording_ids.add(row.recording_id)
         self.checks.update(row.checked_fields)
-        for name, found in {"language": row.language, **row.classes}.items():
+        for name, found in {"language": row.language, **row.classes, **row.traits}.items():
             names = found or ["none"] if isinstance(found, tuple) else [found or UNKNOWN]
             for each in set(names):
                 self.classes[name][each] += length

@@ -15,6 +15,7 @@ from sa_pipeline.schema.annotations import MISMATCH_MEASURES
 from sa_pipeline.schema.corrections import Correction
 from sa_pipeline.schema.speech import Transcript
 from sa_pipeline.schema.tables import CORRECTIONS, TABLES
+from sa_pipeline.schema.traits import unknown_traits
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.lineage import EXPLAINED_FIELDS, explanations_query, results_query
 from sa_pipeline.store.pointer import result_path
@@ -22,7 +23,7 @@ from sa_pipeline.store.views import asset_view, empty_view, files, quoted
 
 
 def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
-    """The row of the `explanations` view, from this recording's files alone, and its `doubts`."""
+    """The row of the `explanations` view, from one recording's files, with traits and doubts."""
     check_fields([field], EXPLAINED_FIELDS)
     pointer = pointer_holding(home, segment_id)
     recording_id = pointer.recording_id
@@ -44,9 +45,12 @@ def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
             "WHERE segment_id = ? AND field = ?",
             [segment_id, field],
         ).fetchall()
+        traits = connection.execute(
+            "SELECT traits FROM annotations WHERE segment_id = ?", [segment_id]
+        ).fetchall()
     if not rows:
         raise unknown_segment(segment_id)
-    row = json.loads(rows[0][0])
+    row = json.loads(rows[0][0]) | {"traits": traits[0][0] or unknown_traits()}
     if not row["is_doubtful_text"]:
         return row | {"doubts": []}
     from sa_pipeline.store.results import read_rows

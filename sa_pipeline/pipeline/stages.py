@@ -121,7 +121,7 @@ STAGES = (
         3,
         ("timelines", "segment_clips", "transcripts"),
         ("emotion", "events"),
-        packaged_models=("swift-f0", "silero-vad"),
+        packaged_models=("swift-f0", "silero-vad", "speechmos"),
     ),
     Stage(tables.CONTRACTS, 2, _STATE, said=_planning, config_files=(PLANNING_FILE,)),
     Stage(tables.PREDICTIONS, 2, (*_STATE, "contracts"), ("labeling",), _label_language),

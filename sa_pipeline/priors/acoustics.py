@@ -1,8 +1,9 @@
-"""The conditions of the recording around a segment: noise, clipping and bandwidth."""
+"""The conditions of the recording around a segment: noise, clipping and band."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -51,6 +52,15 @@ _FULL_SCALE = 0.99
 _SAMPLE_STEP = 2**-15
 _BANDWIDTH_DEPTH_DB = 60
 _BANDWIDTH_STEP_HZ = 50
+_LOWEST_CUTOFF_HZ = 2500
+_CLIFF_WIDTH_HZ = 1000
+_CLIFF_FALL_DB = 25
+_CLIFF_DEPTH_DB = 50
+
+
+class _Spectrum(NamedTuple):
+    frequencies: Floats
+    power: Floats
 
 
 class Gaps:
@@ -90,7 +100,7 @@ def measure_acoustics(clip: Clip, gaps: list[Clip]) -> Acoustics:
     power = bands.sum(axis=1)
     if len(power) * FRAME_MS < MIN_CLIP_MS - FRAME_MS or decibels(power.max()) < SILENCE_DB:
         return Acoustics()
-    clipping_ratio, bandwidth_hz = _at_source_rate(clip)
+    clipping_ratio, spectrum = _at_source_rate(clip)
     if clip.duration_ms < SHORT_CLIP_MS:
         margin = (SHORT_CLIP_MS - clip.duration_ms) // 2
         bands = _band_powers(Clip(clip.audio, clip.start_time - margin, clip.end_time + margin))
@@ -99,7 +109,8 @@ def measure_acoustics(clip: Clip, gaps: list[Clip]) -> Acoustics:
         snr_db=None if noise_db is None else rounded(_snr(power, noise_db)),
         noise_db=rounded(noise_db),
         clipping_ratio=rounded(clipping_ratio, 5),
-        bandwidth_hz=rounded(bandwidth_hz, 0),
+        bandwidth_hz=rounded(_bandwidth(spectrum), 0),
+        cutoff_hz=rounded(_cutoff(spectrum), 0),
     )
 
 
@@ -149,8 +160,8 @@ def _snr(power: Floats, noise_db: float) -> float:
     return float(np.clip(decibels(speech) - noise_db, *SNR_RANGE_DB))
 
 
-def _at_source_rate(clip: Clip) -> tuple[float, float | None]:
-    """The share of clipped samples and the bandwidth, both of which resampling would hide."""
+def _at_source_rate(clip: Clip) -> tuple[float, _Spectrum]:
+    """The share of clipped samples and the spectrum, both of which resampling would hide."""
     from scipy.signal import get_window
 
     rate = clip.audio.sample_rate
@@ -165,8 +176,26 @@ def _at_source_rate(clip: Clip) -> tuple[float, float | None]:
         spectrum += np.square(np.abs(np.fft.rfft(frames))).sum(axis=0)
     frequencies = np.fft.rfftfreq(size, 1 / rate)
     spectrum[frequencies < LOWEST_HZ] = 0
-    heard = frequencies[spectrum > spectrum.max() * 10 ** (-_BANDWIDTH_DEPTH_DB / 10)]
-    return clipped / max(total, 1), float(heard[-1]) if len(heard) else None
+    return clipped / max(total, 1), _Spectrum(frequencies, spectrum)
+
+
+def _bandwidth(spectrum: _Spectrum) -> float | None:
+    least = spectrum.power.max() * 10 ** (-_BANDWIDTH_DEPTH_DB / 10)
+    heard = spectrum.frequencies[spectrum.power > least]
+    return float(heard[-1]) if len(heard) else None
+
+
+def _cutoff(spectrum: _Spectrum) -> float:
+    """The foot of the first cliff above which nothing is left. A dull voice only slopes away."""
+    from scipy.ndimage import median_filter
+
+    # The median takes out whistles, and the level above is the highest from there on.
+    levels = median_filter(decibels(spectrum.power / max(spectrum.power.max(), 1e-30)), 5)
+    above = np.maximum.accumulate(levels[::-1])[::-1]
+    fall = np.roll(above, _CLIFF_WIDTH_HZ // _BANDWIDTH_STEP_HZ) - above
+    is_foot = (fall >= _CLIFF_FALL_DB) & (above <= above[0] - _CLIFF_DEPTH_DB)
+    feet = spectrum.frequencies[is_foot & (spectrum.frequencies >= _LOWEST_CUTOFF_HZ)]
+    return float(feet[0] if len(feet) else spectrum.frequencies[-1])
 
 
 def _count_clipped(samples: Samples) -> int:

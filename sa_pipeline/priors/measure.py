@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio, Clip
+from sa_pipeline.models.dnsmos import score_quality
 from sa_pipeline.models.protocols import UNIDENTIFIED, EmotionModel, EventDetector
 from sa_pipeline.models.threads import Threads
 from sa_pipeline.priors.acoustics import Gaps, measure_acoustics
@@ -13,7 +14,7 @@ from sa_pipeline.priors.prosody import measure_statistics
 from sa_pipeline.priors.singing import in_context
 from sa_pipeline.priors.syllables import count_syllables
 from sa_pipeline.schema.fields import EMOTIONS
-from sa_pipeline.schema.priors import EmotionScores, Prior, SoundEvent
+from sa_pipeline.schema.priors import Acoustics, EmotionScores, Prior, SoundEvent
 from sa_pipeline.schema.speech import Segment, Transcript
 
 MAX_THREADS = 8
@@ -61,11 +62,19 @@ def measure_priors(
         priors[index] = replace(
             priors[index],
             statistics=replace(priors[index].statistics, singing_score=rounded(singing[index], 3)),
+            acoustics=_with_quality(priors[index].acoustics, clip, threads),
             emotion_scores=None if emotion is None else _emotion_scores(emotion, clip),
             sound_events=None if events is None else _sound_events(events, clip),
         )
         observe.progress(len(segments) + index + 1, 2 * len(segments))
     return priors
+
+
+def _with_quality(acoustics: Acoustics, clip: Clip, threads: int) -> Acoustics:
+    if (scores := score_quality(clip, threads)) is None:
+        return acoustics
+    signal, background, overall = (rounded(score, 2) for score in scores)
+    return replace(acoustics, dnsmos_sig=signal, dnsmos_bak=background, dnsmos_ovrl=overall)
 
 
 def _emotion_scores(model: EmotionModel, clip: Clip) -> EmotionScores | None:

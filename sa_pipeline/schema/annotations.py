@@ -1,6 +1,6 @@
 """The final record. Its attributes, in order, are the keys of the final JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from sa_pipeline.schema.columns import (
@@ -14,6 +14,7 @@ from sa_pipeline.schema.columns import (
 )
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
 from sa_pipeline.schema.speech import OwnChannel, SpokenText, Words
+from sa_pipeline.schema.traits import TRAITS, Traits, unknown_traits
 
 Flag = Literal[
     "disputed",
@@ -34,6 +35,7 @@ MEASURES = (
     *("pitch_hz", "pitch_std_hz", "pitch_range_semitones", "syllables_per_second", "pause_ratio"),
     *("energy_db", "loudness_lufs", "snr_db", "clipping_ratio", "bandwidth_hz"),
     *("overlap_ratio", "speaker_purity", "text_confidence", *MISMATCH_MEASURES),
+    *("cutoff_hz", "dnsmos_sig", "dnsmos_bak", "dnsmos_ovrl"),
 )
 
 _CLASS_TYPES = {name: tuple[str, ...] if FIELDS[name].is_list else str for name in OBSERVED_FIELDS}
@@ -90,3 +92,6 @@ class Annotation:
     checked_fields: Annotated[
         tuple[str, ...], Column("Fields that a person corrected or confirmed.")
     ] = ()
+    traits: Annotated[
+        Traits, Column("Each measured trait's class.", keys=dict.fromkeys(TRAITS, str))
+    ] = field(default_factory=unknown_traits)

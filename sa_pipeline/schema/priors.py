@@ -55,6 +55,10 @@ class Acoustics:
     noise_db: Annotated[float | None, Column("The background's level, in dBFS.")] = None
     clipping_ratio: Annotated[float | None, share("The share of clipped samples.")] = None
     bandwidth_hz: Annotated[float | None, Column("The highest frequency with content.", 0)] = None
+    cutoff_hz: Annotated[float | None, Column("Where a filter or the rate ends it.", 0)] = None
+    dnsmos_sig: Annotated[float | None, Column("DNSMOS of the speech.", 1, 5)] = None
+    dnsmos_bak: Annotated[float | None, Column("DNSMOS of the background.", 1, 5)] = None
+    dnsmos_ovrl: Annotated[float | None, Column("DNSMOS of the whole.", 1, 5)] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -124,6 +124,7 @@ class Api:
         return found[0] | {
             "words": {field: record[field] for field in CHECKABLE_FIELDS},
             "channel": record["channel"],
+            "traits": record["traits"] or {},
             "speakers": speakers,
             "new_speaker_id": next(each for each in new_ids if each not in taken),
             "revision": snapshot.pointer.results[ANNOTATIONS.name].fingerprint,

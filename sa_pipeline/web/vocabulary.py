@@ -27,5 +27,5 @@ def _class_words(language: LabelLanguage) -> dict[str, dict[str, str]]:
     wording = load_wording(language)
     return {"intensity": wording.intensities} | {
         field: {name: words.label for name, words in classes.items()}
-        for field, classes in wording.classes.items()
+        for field, classes in (wording.classes | wording.traits).items()
     }

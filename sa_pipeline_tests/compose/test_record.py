@@ -8,16 +8,15 @@ from hypothesis import strategies as st
 from sa_pipeline.compose.caption import compose_caption
 from sa_pipeline.compose.record import compose_annotations
 from sa_pipeline.compose.speakers import speaker_numbers
+from sa_pipeline.compose.style import Style
 from sa_pipeline.config.wording import load_wording
 from sa_pipeline.schema.annotations import MEASURES
-from sa_pipeline.schema.contracts import Contract, Neighbour, RecordingSummary
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
 from sa_pipeline.schema.labels import Label, Review
 from sa_pipeline.schema.priors import Acoustics, Pause, Prior, SoundEvent, Statistics
 from sa_pipeline.schema.speech import Segment, Transcript, Word
 from sa_pipeline.schema.state import SegmentState
 
-SUMMARY = RecordingSummary("dialogue", None, None, (), "en", 2, 3, None)
 WOMAN = {
     "gender": "female",
     "age": "young_adult",
@@ -69,37 +68,6 @@ def compose(each, classes=WOMAN, disputed=(), language="zh"):
     return compose_annotations([each], reviews(each, classes, disputed), language)[0]
 
 
-def inferences(turns, summary=SUMMARY, language="en"):
-    states = [state(*turn) for turn in turns]
-    for index, each in enumerate(states):
-        own, neighbours = each.segment, []
-        for position, at in (("previous", index - 1), ("next", index + 1)):
-            if 0 <= at < len(states):
-                other, text = states[at].segment, states[at].transcript.text
-                gap = max(other.start_time - own.end_time, own.start_time - other.end_time)
-                is_same = other.speaker_id == own.speaker_id
-                neighbours.append(
-                    Neighbour(
-                        position, other.segment_id, other.speaker_id, is_same, gap, text, None
-                    )
-                )
-        each.contracts["contextual_inference"] = Contract(
-            recording_id="r",
-            segment_id=each.segment_id,
-            field="contextual_inference",
-            target="",
-            evidence=(),
-            weak_evidence=(),
-            scope="recording",
-            on_conflict="abstain",
-            notes=(),
-            neighbours=tuple(neighbours) if summary else None,
-            recording_summary=summary,
-        )
-    rows = [row for each in states for row in reviews(each, {})]
-    return [row.contextual_inference for row in compose_annotations(states, rows, language)]
-
-
 def test_the_caption_in_both_languages():
     assert compose(state()).caption == (
         "一位青年女性用普通话说话，语速偏快，嗓音明亮、音调偏高。"
@@ -108,10 +76,20 @@ def test_the_caption_in_both_languages():
     )
     assert compose(state(), language="en").caption == (
         "A young woman speaks Mandarin quickly in a bright, high-pitched voice. "
-        "Her delivery is fluent, with an emphatic tone, and the words are clearly articulated. "
+        "Her delivery is flowing, with an emphatic tone, and the words are clearly articulated. "
         "She sounds happy, with a laugh along the way. It seems to be recorded in a small room, "
         "and music and other voices can be heard in the background."
     )
+
+
+def test_the_caption_tells_the_traits_and_not_a_telephones_timbre():
+    each = state(text="Um, hello.", acoustics=Acoustics(cutoff_hz=4000, dnsmos_ovrl=1.5))
+    classes = {"gender": "male", "texture": "bright"}
+    assert [compose(each, classes, language=language).caption for language in ("en", "zh")] == [
+        "A male speaker is speaking. He hesitates briefly. "
+        "The audio sounds like a telephone call and is of poor quality.",
+        "一位男性在说话。他说话略有迟疑。这段录音听起来像电话里的声音，质量较差。",
+    ]
 
 
 def any_label(field):
@@ -126,7 +104,7 @@ def any_label(field):
 @given(st.fixed_dictionaries({name: any_label(name) for name in OBSERVED_FIELDS}), languages)
 def test_any_subset_of_labels_reads_well_and_is_all_said(labels, language):
     wording = load_wording(language)
-    caption = compose_caption(labels, wording) or ""
+    caption = compose_caption(Style.of_labels(labels, {}), wording) or ""
     assert not re.search(r"[{}\[\]|]|None|prose|^\W|\s[\s,.]|[,.，。、][,.，。、]|[^.。]$", caption)
     assert not re.search(r"\b[Aa] [aeiou]|\b[Aa]n [^aeiou]|(^|\. )[a-z]", caption)
     for field, each in labels.items():
@@ -203,42 +181,3 @@ def test_without_its_tags_the_text_is_itself(spellings, pause_starts):
     tagged = compose(each, language="en").text_and_paralanguage
     assert tagged.replace("<pause>", "") == text
     assert not re.search(r"[ab1]<pause>[ab1]|1<pause>\.1|1\.<pause>1", tagged)
-
-
-TALK = [
-    (0, 2000, "spk_01", "Is the {budget} [ready]?"),
-    (2300, 5000, "spk_02", "The budget is late,"),
-    (5100, 8000, "spk_02", "as budgets are."),
-    (7500, 9900, "spk_01", "Then we wait."),
-    (15_000, 17_000, "spk_01", "Goodbye."),
-]
-
-
-def test_the_inference_follows_the_turns():
-    told = [text.removeprefix("In this two-person conversation, ") for text in inferences(TALK)]
-    assert told == [
-        "Speaker 1 speaks first and asks a question; Speaker 2 then responds.",
-        "Speaker 2 responds to Speaker 1's question “Is the {budget} [ready]?”, "
-        "then keeps talking.",
-        "Speaker 2 carries on with an unfinished sentence; "
-        "Speaker 1 starts talking before the end.",
-        "Speaker 1 comes in before Speaker 2 has finished, then keeps talking.",
-        "Speaker 1 resumes after a pause; nobody speaks after this.",
-    ]
-
-
-def test_the_inference_follows_the_summary():
-    summary = replace(
-        SUMMARY, source_kind="播客", topic="预算", keywords=("budget",), main_speaker_id="spk_02"
-    )
-    told = inferences(TALK, summary, "zh")
-    assert told[1].startswith("在这段关于预算的播客录音中，发言最多的说话人2回应说话人1的提问")
-    assert ["“budget”" in text for text in told] == [True, True, False, False, False]
-
-
-def test_without_context_the_inference_knows_only_the_segment():
-    assert inferences(TALK, summary=None)[:2] == [
-        "Speaker 1 asks a question.",
-        "Speaker 2 says something.",
-    ]
-    assert inferences([(0, 900, "spk_01", "…")]) == [None]

@@ -83,6 +83,7 @@ def test_enhanced_audio_has_no_scene(export):
     for word in ("water", "outdoors", "水声", "户外"):
         assert word in str(before["style_prompts"])
         assert word not in str(after)
+    assert "high-pitched" in after["caption"]
 
 
 def test_a_disputed_label_is_null_and_a_filter_changes_no_prompt(own):
@@ -108,7 +109,8 @@ def test_a_label_under_the_least_confidence_is_null_and_in_no_prompt(own):
         )
     )
     assert kept["classes"]["pitch"] and kept["caption"] and "high" in kept["text_description"]
-    assert cut["pitch"] is cut["classes"]["pitch"] is cut["caption"] is None
+    assert cut["pitch"] is cut["classes"]["pitch"] is None
+    assert "She sounds neutral" in cut["caption"] and "high" not in cut["caption"]
     assert "high" not in str(cut["style_prompts"])
     assert cut["classes"] == kept["classes"] | {"pitch": None}
     assert "--min-confidence 0.5" in own.card

@@ -13,6 +13,7 @@ from sa_pipeline.exports.examples import Example
 from sa_pipeline.exports.formats.shards import in_shards
 from sa_pipeline.schema.annotations import MEASURES
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
+from sa_pipeline.schema.traits import TRAITS
 
 LAYOUT = (
     "`datasets.load_dataset(FOLDER)` loads it. `audio`, `text` and `text_description` are the "
@@ -39,6 +40,7 @@ _SCHEMA = pa.schema(
         "text_and_paralanguage": _TEXT,
         "labels": pa.struct(dict.fromkeys(FIELDS, _TEXT)),
         "classes": pa.struct({n: _TEXTS if FIELDS[n].is_list else _TEXT for n in OBSERVED_FIELDS}),
+        "traits": pa.struct(dict.fromkeys(TRAITS, _TEXT)),
         "confidence": pa.struct(dict.fromkeys(OBSERVED_FIELDS, _NUMBER)),
         "measures": pa.struct(dict.fromkeys(MEASURES, _NUMBER)),
         "flags": _TEXTS,

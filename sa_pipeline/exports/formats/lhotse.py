@@ -14,7 +14,7 @@ LAYOUT = (
 )
 _CUSTOM = (
     *("text_description", "style_prompts", "spoken_text", "text_and_paralanguage"),
-    *("classes", "confidence", "measures", "flags", "checked_fields"),
+    *("classes", "traits", "confidence", "measures", "flags", "checked_fields"),
 )
 
 

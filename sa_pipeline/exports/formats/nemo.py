@@ -24,6 +24,7 @@ def write(folder: Folder, split: str, examples: Iterable[Example]) -> None:
                 "text_description": example.description,
                 "style_prompts": example.prompts,
                 "classes": annotation.classes,
+                "traits": annotation.traits,
                 "metadata": example.metadata or None,
             }
             # NeMo asks whether a key is there, and not whether it is null.

@@ -43,6 +43,10 @@ export function classWords(field, value) {
   return names.join(t("comma")) || t("none");
 }
 
+/** Ordinary classes have no words. */
+export const traitWords = (traits) =>
+  Object.entries(traits).map(([trait, name]) => vocabulary.words[language][trait]?.[name]);
+
 export function languageName(code) {
   try {
     return new Intl.DisplayNames(language, { type: "language" }).of(code);

@@ -8,7 +8,7 @@ import { clock, duration, link } from "../core/format.js";
 import { errorWords } from "../core/notices.js";
 import { player } from "../core/player.js";
 import { isTyping } from "../core/typing.js";
-import { fieldName, t } from "../core/words.js";
+import { fieldName, t, traitWords } from "../core/words.js";
 import { editor } from "./editor.js";
 import { explanation } from "./explanation.js";
 import { FIELD_ORDER, labelTable } from "./label-table.js";
@@ -304,6 +304,7 @@ function heading(segment) {
     duration((end - start) / 1000),
     snr !== null && t("inspector.snr", { value: Math.round(snr) }),
     channel !== null && t("inspector.channel", { value: channel }),
+    ...traitWords(segment.traits),
   ];
   const href = link("segments", segment.segment_id);
   return [

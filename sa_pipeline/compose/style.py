@@ -1,0 +1,62 @@
+"""How a segment sounds, in class names alone: all that a caption or a prompt may know of it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import get_args
+
+from sa_pipeline.config.wording import emotion_words
+from sa_pipeline.schema.annotations import Annotation
+from sa_pipeline.schema.fields import EMOTIONS, Intensity, LabelLanguage
+from sa_pipeline.schema.labels import Label
+from sa_pipeline.schema.traits import Traits
+
+_SAID_BY = {
+    ("channel", "telephone"): ("texture",),  # the timbre is then the line's
+    ("effort", "raised"): ("relative_pitch", "relative_loudness"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    classes: Mapping[str, tuple[str, ...]]
+    """By field or trait, for those that are known."""
+    intensity: Intensity | None = None
+
+    @classmethod
+    def of(cls, annotation: Annotation) -> "Style":
+        classes = {
+            name: (found,) if isinstance(found, str) else found
+            for name, found in {**annotation.classes, **annotation.traits}.items()
+            if found is not None and name not in annotation.disputed_fields
+        }
+        return cls(classes, _intensities().get(annotation.emotion or ""))
+
+    @classmethod
+    def of_labels(cls, labels: Mapping[str, Label], traits: Traits) -> "Style":
+        classes = {name: each.classes for name, each in labels.items() if each.classes is not None}
+        classes |= {name: (found,) for name, found in traits.items() if found}
+        return cls(classes, labels["emotion"].intensity if "emotion" in labels else None)
+
+    def only_class(self, name: str) -> str | None:
+        return next(iter(self.classes.get(name, ())), None)
+
+    def without(self, names: Collection[str]) -> "Style":
+        return replace(self, classes={n: c for n, c in self.classes.items() if n not in names})
+
+    def without_echoes(self) -> "Style":
+        """Less what only follows from another class."""
+        present = (said for (name, its), said in _SAID_BY.items() if self.only_class(name) == its)
+        return self.without([name for said in present for name in said])
+
+
+@cache
+def _intensities() -> dict[str, Intensity]:
+    """The record holds an emotion's intensity only in its words."""
+    return {
+        emotion_words(emotion, intensity, language): intensity
+        for emotion in EMOTIONS
+        for intensity in get_args(Intensity)
+        for language in get_args(LabelLanguage)
+        if emotion != "neutral"
+    }

@@ -1,0 +1,95 @@
+"""Takes out of a record what may not be true of the exported audio, and composes the rest again."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sa_pipeline.agents.scales import pitch_class
+from sa_pipeline.compose.caption import compose_caption
+from sa_pipeline.compose.speakers import renamed
+from sa_pipeline.compose.style import Style
+from sa_pipeline.compose.traits import channel_class
+from sa_pipeline.config.wording import load_wording
+from sa_pipeline.exports.request import TrainingOptions
+from sa_pipeline.frontend.text import has_han
+from sa_pipeline.schema.annotations import Annotation
+from sa_pipeline.schema.fields import FIELDS, LabelLanguage, label_language_for
+from sa_pipeline.schema.traits import TRAITS, Traits
+
+_SCENE_FIELDS = tuple(name for name, field in FIELDS.items() if field.group == "scene")
+
+
+def for_training(annotation: Annotation, options: TrainingOptions, sample_rate: int) -> Annotation:
+    withheld = _withheld(annotation, options)
+    nulls: dict[str, Any] = dict.fromkeys([*annotation.disputed_fields, *withheld])
+    row = replace(
+        annotation,
+        **nulls,
+        **_without_mention(annotation, withheld),
+        classes=annotation.classes | nulls,
+        confidence=annotation.confidence | nulls,
+        traits=_as_exported(annotation.traits, options, sample_rate),
+    )
+    if "caption" in row.checked_fields or (not withheld and row.traits == annotation.traits):
+        return row
+    return replace(row, caption=compose_caption(Style.of(row), load_wording(_language(annotation))))
+
+
+def speaker_names(rows: Iterable[Annotation], options: TrainingOptions) -> dict[str, str]:
+    """By segment, from all of a recording's rows: with the age of those whose own is stated."""
+    speakers: defaultdict[tuple[str, str], list[Annotation]] = defaultdict(list)
+    for row in rows:
+        speakers[row.speaker_id, row.speaker_name].append(row)
+    names = {}
+    for (_, name), own in speakers.items():
+        sure = (row for row in own if "age" not in _withheld(row, options))
+        ages = [(Style.of(row).only_class("age"), row.end_time - row.start_time) for row in sure]
+        names |= dict.fromkeys((row.segment_id for row in own), renamed(name, ages))
+    return names
+
+
+def _withheld(annotation: Annotation, options: TrainingOptions) -> list[str]:
+    withheld = [
+        field
+        for field, confidence in annotation.confidence.items()
+        if confidence is not None and confidence < options.min_confidence
+    ]
+    if "gender" in withheld and _pitch_needs_gender(annotation):
+        withheld.append("pitch")
+    return [*withheld, *(_SCENE_FIELDS if options.audio == "enhanced" else ())]
+
+
+def _pitch_needs_gender(annotation: Annotation) -> bool:
+    on_any_scale = pitch_class(annotation.measures["pitch_hz"], None)
+    return "pitch" not in annotation.checked_fields and annotation.classes["pitch"] != on_any_scale
+
+
+def _without_mention(annotation: Annotation, withheld: Collection[str]) -> dict[str, Any]:
+    """What becomes of the composed fields that state a withheld label. A person's words stay."""
+    changes: dict[str, Any] = {}
+    if "emotion" in withheld and annotation.classes["emotion"] != "neutral":
+        changes["contextual_inference"] = None
+    if "paralinguistic" in withheld and annotation.classes["paralinguistic"]:
+        changes["text_and_paralanguage"] = annotation.text
+    return {name: new for name, new in changes.items() if name not in annotation.checked_fields}
+
+
+def _as_exported(stored: Mapping[str, Any], options: TrainingOptions, sample_rate: int) -> Traits:
+    """A rate can only narrow the channel, a gain voids the levels, and a denoiser the quality."""
+    traits, channels = dict(stored), TRAITS["channel"]
+    widest = channel_class(sample_rate / 2)
+    if traits["channel"] or widest == channels[0]:
+        traits["channel"] = min(traits["channel"] or widest, widest, key=channels.index)
+    if options.loudness is not None:
+        traits["loudness"] = traits["relative_loudness"] = None
+    if options.audio == "enhanced":
+        traits["quality"] = None
+    return traits
+
+
+def _language(annotation: Annotation) -> LabelLanguage:
+    """A composed caption holds none of the segment's own words, so its script tells."""
+    if annotation.caption is None:
+        return "zh" if has_han(annotation.speaker_name) else label_language_for(annotation.language)
+    return "zh" if has_han(annotation.caption) else "en"
