@@ -15,6 +15,7 @@ closers: [of, in, "on", at, to, for, from, with, by, about, into, between, as, t
 # Nouns that name no subject, and other words that pass for nouns.
 empty: [time, times, day, thing, things, people, other, others, same, first, last, most, more, least, little, kind,
   sort, part, whole, rest, best, next, good, great, one, ones, lot, bit, few, way, couple, moment, second, minute,
-  name, end, fact, question, hundred, thousand, million, two, three, own, while, point, course, matter,
+  name, end, fact, question, hundred, thousand, million, two, three, own, while, point, course, matter, help,
   时候, 东西, 事情, 问题, 方面, 情况, 感觉, 时间, 地方, 大家, 部分, 人们, 名字, 样子, 意思, 有点, 干嘛, 老师, 专门,
-  专程, 大量, 原因, 结果, 过程, 方式, 基本上, 事实上, 一会, 小时, 不太, 有人, 人家, 个人, 本人, 谢谢, 原本, 整体, 全部]
+  专程, 大量, 原因, 结果, 过程, 方式, 基本上, 事实上, 一会, 小时, 不太, 有人, 人家, 个人, 本人, 谢谢, 原本, 整体, 全部,
+  点儿, 有力, 大哥, 大姐, 先生, 女士]

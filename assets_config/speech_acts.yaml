@@ -16,9 +16,10 @@ languages:
     lead_outs: (?:sir|madam|ma'am|guys|everyone|everybody|all|then|again|now|though|please)\b
     cues:
       - stalls: \A(?:(?:uh+|um+|er|oh|hm+|well)\b[ ,.]*)+\Z
+      - acknowledges: \A(?:(?:okay|ok|alright|all right|i see|got it|uh[ -]huh|mm[ -]?hmm?|oh)\b[ ,.]*)*(?:okay|ok|alright|all right|i see|got it|uh[ -]huh|mm[ -]?hmm?)[ ,.]*\Z
       # Other people's words, and questions that are only talked about.
-      - nothing: \b(?:said|says|saying|(?<!let's )say|asked|asks|wonder|wondering|told \w+|wondered|replied|shouted|cried|(?:was|were) like)\b~
-      - nothing: \b(?:to|not|never|n't|without) (?:thank|apologi[sz]e)\b|\bthanks to\b|\bthanks? (?:god|goodness|heavens?)\b|\bthanks for nothing\b
+      - nothing: \b(?:said|says|saying|(?:people|they|some) say|asked|asks|wonder|wondering|told \w+|wondered|replied|shouted|cried|(?:was|were) like)\b~
+      - nothing: \b(?:to|not|never|n't|without) (?:thank|apologi[sz]e)\b|\bsay (?:good ?)?bye\b|\bthanks to\b|\bthanks? (?:god|goodness|heavens?)\b|\bthanks for nothing\b
       - nothing: ^(?:who (?:knows|cares|knew)|why not|why bother|guess what|you know what|how (?:dare|could) you|can you (?:believe|imagine)|are you kidding|what the (?:hell|heck)|wouldn't you know)\b~
       - asks_again: >-
           \A^(?:(?:i'm )?sorry|pardon(?: me)?|excuse me|what|huh|come again)\?[ ,.?]*\Z
@@ -38,7 +39,6 @@ languages:
       - disagrees: ^i (?:disagree|don't agree|do not agree)\b|^(?:that's|that is) not (?:true|right)$(?!\?)
       - stalls: \A^(?:i (?:don't|do not) know|i'm not sure|let me (?:see|think|check)|good question)\b
       - says_yes_or_no: \A^(?:yes|yeah|yep|nope|sure|of course|no(?! (?:one|matter|longer|doubt|wonder)\b))\b(?!\?)
-      - acknowledges: \A(?:(?:okay|ok|alright|all right|i see|got it|uh[ -]huh|mm[ -]?hmm?|oh)\b[ ,.]*)*(?:okay|ok|alright|all right|i see|got it|uh[ -]huh|mm[ -]?hmm?)[ ,.]*\Z
       - requests: ^(?:(?:can|could|would|will) you please|(?:can|could) you (?:help|send|give|show|check|pass|bring|put|open|close|turn|wait|hold|spell|confirm)|would you mind|(?:can|could|may) i (?:please )?(?:have|get)|please (?!\w+ly\b)\w+|i need you to|i'd like you to)\b~
       - requests: ^(?:(?:hold|hang) on|(?:just |wait )(?:a|one) (?:moment|second|minute|sec)|one moment)$
       - wants: >-
@@ -56,9 +56,12 @@ languages:
     lead_ins: (?:嗯|呃|啊|哦|噢|哎|诶|唉|那个|那么|那|然后|所以|好的?(?=[谢再拜]))
     lead_outs: (?:啊|呀|哈|哦|啦|了|嘛|老师|大家|各位)
     cues:
+      - acknowledges: \A[哦噢啊嗯,]*(?:(?:好的?|好嘞|行|嗯嗯|知道了|明白了?|收到)[啊呀,.]*)+\Z
       - nothing: (?:(?:他|她|们|人家|有人)(?:就|还|又|都|也)?(?:[跟对和][我你他她]们?)?(?:说|问)|说道|问道|心想|说了?一?[声句])~
       - nothing: ^_(?:难道|岂|何必|何尝|何苦|凭什么|谁知道|谁说|怎么可能|怎么能|哪有|有什么(?:用|好|了不起)|不是[^,.?]+吗|不就[^,.?]+吗)~
       - nothing: (?:不知道?|不清楚|不确定|不管|无论|不论|取决于|看看|看一?下|想想|考虑|搞不[清懂]|忘了)(?![^,.?]*吗)[^,.?]*
+      # A tag such as 知道吗 only rounds off what was said.
+      - nothing: (?<=[^.?][了啊呀吧,.])(?:你?(?:知道|懂|明白)|好)吗[^,.?]{0,2}\??
       - nothing: ^你(?:知道|懂)[吗吧]\??|没有?什么|什么的|什么什么|那什么|不怎么|(?:不用|不必|别|不要)(?:说)?(?:谢谢?|道歉|对不起)
       - nothing: (?:知道|明白|清楚|记得|告诉|就是)(?=[^,.?]*(?:什么|啥|怎么|哪|谁|多少))[^,.?吗]*(?![^,.])
       - asks_again: \A^(?:什么|啥|啊)\?[,.?]*\Z|^你?(?:刚才)?说(?:什么|啥)$\??|^(?:请|麻烦|能不能|能|可以|你|您)*再(?:说|讲)一[遍次下]~
@@ -73,14 +76,13 @@ languages:
       - disagrees: ^我不(?:同意|这么认为|这么觉得)$(?!\?)
       - stalls: \A^(?:让?我想一?[想下]|我看一?[看下])
       - says_yes_or_no: \A^(?:不是|不对|没有|不行|不能|不会|可以|当然|是|有|能|会|行|嗯)$(?!\?)
-      - acknowledges: \A[哦噢啊嗯,]*(?:(?:好的?|好嘞|行|嗯嗯|知道了|明白了?|收到)[啊呀,.]*)+\Z
       - requests: ^(?:请(?![问了客假的来过到求教愿帖柬示])|麻烦[你您]们?(?![了啦])|[你您]?(?:能不能|可不可以|可以|能)(?:帮|给)我|你?帮我(?![的们]|[^,.?]*了)|拜托[你您])~
       - requests: ^(?:老师|你|您)?(?:稍等(?:一下)?|等我?一[下会]儿?|等等我)$|(?:求求[你您了]|快点儿?吧)|^你?(?:不要|别)(?:再|这么|那么)[^,.?]+
       - wants: ^我(?:想要(?![是不])|想(?:买|去|订|办|查|预约))
       - asks: ^_(?:(?<!干)吗(?!啡)|(?<![什怎这那多要])么$)\??
       - asks_openly: ^_(?:为什么|为啥|什么|啥|怎么|哪|谁|多少|多久|几[个点岁号]|干嘛|如何)_\?
       # These words also mean "any" or "some", so without a mark they must open or end the clause.
-      - asks_openly: ^(?:请问|[你您]们?(?:为什么|为啥|怎么))(?![^,.?]*(?:都|也|是|并|重要|我))_$\??|^_(?:[你您]|这|那)[^,.?]{0,6}(?:是什么|是啥|是谁|干什么|干嘛|在哪[里儿]?|怎么样|多少钱?)呢?$\??|^[你您]们?呢$\??
+      - asks_openly: ^(?:请问|为什么|[你您]们?(?:为什么|为啥|怎么))(?![^,.?]*(?:都|也|并|重要|我|不知|因为))_$\??|^_(?:[你您]|这|那)[^,.?]{0,6}(?:是什么|是啥|是谁|干什么|干嘛|在哪[里儿]?|怎么样|多少钱?)呢?$\??|^[你您]们?呢$\??
       - asks: ^(?![^.?]*,[^.?]*\.)(?:(?:[你您]们?|我们|这个?)[^,.?]{0,2})?(?:是不是|有没有|能不能|可不可以|要不要|会不会)(?![^,.?]*(?:[都也就的]|重要))_$\??|^_(?:对不对|好不好|行不行)(?:\?|\.?\Z)
       - checks: ^[^,.?]{2,}(?:是吧|对吧)(?:\?|[,.]*\Z)
       - nothing: ^(?:是吧|对吧|啊|嗯|哦)\?

@@ -33,7 +33,7 @@ class Reading:
     acts: tuple[Cued, ...]
     """In the order of the text."""
     rest: str
-    """The folded text, with commas in place of the cues."""
+    """The folded text, with commas and full stops in place of the cues."""
 
 
 def read_acts(text: str, language: str | None) -> Reading:
@@ -41,7 +41,7 @@ def read_acts(text: str, language: str | None) -> Reading:
     for act, pattern in _cues(language):
         for match in pattern.finditer(rest):
             start, end = match.span()
-            rest = rest[:start] + re.sub("[^.]", ",", match[0]) + rest[end:]
+            rest = rest[:start] + re.sub("[^.]", ",", match[0].replace("?", ".")) + rest[end:]
             if act != "nothing" and end > start:
                 found.append(Cued(act, start, end))
     return Reading(tuple(sorted(found, key=lambda cued: cued.start)), rest)

@@ -132,7 +132,7 @@ class _Inference:
             return fill(reacts, turn=fill(words.request, other=other))
         if last.act not in _QUESTIONS:
             return None
-        question = text[last.start : last.end].strip(" ,，、")
+        question = text[last.start : last.end].strip(" ,，、-")
         turn = fill(words.question, other=other, quotation=self._quotation(question, previous))
         return fill(words.answers if self._answers(last, question) else reacts, turn=turn)
 

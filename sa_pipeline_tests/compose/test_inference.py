@@ -12,7 +12,8 @@ SHOWN = {
     "asks": "Is there anything else. | so are you coming | You left? | 你吃了吗 | 你是不是累了"
     " | 這樣可以嗎。 | 你看看这个行吗 | Is Mr. Li's fee $1.50?",
     "asks_openly": "What is the amount. | which card would you like | 你叫什么？ | 你在哪儿 | 你呢",
-    "asks_again": "Sorry? | I'm sorry, could you repeat that? | 啊？ | 请再说一遍。",
+    "asks_again": "Sorry? | What did you say? | I'm sorry, could you repeat that?"
+    " | 啊？ | 请再说一遍。",
     "checks": "第五题是吧",
     "requests": "Could you send me one? | Please sit down. | 请坐。"
     " | 能不能帮我看一下？ | 老师等一下",
@@ -38,7 +39,7 @@ NOT_SHOWN = (
     " | 是不是都一样。 | 苹果，香蕉，等等。 | 对这件事我没意见。 | 他帮我修好了。 | 吗啡能止痛。"
     " | 你怎么说都行。 | 我知道你在哪儿。 | 这就是为什么我来了。 | 你为什么来并不重要。"
     " | 他连声谢谢都没有。 | 我有没有钱不重要 | 会不会下雨，我不知道。 | 对不对，还得看结果。"
-    " | We went home, which was the best thing."
+    " | 你喝多了知道吗 | 我早说过，知道吗？ | We went home, which was the best thing."
 )
 
 
@@ -105,6 +106,8 @@ def test_mandarin_with_what_the_manifest_says():
         ("Is it late?", "No.", {"gap_ms": -1500}, "2 speaks after Speaker 1"),
         ("Is it late?", "No.", {"speaker": "a"}, "1 carries on talking"),
         ("Is it late? It looks dark.", "No.", {}, "2 speaks after Speaker 1"),
+        ("Is there more? Thank you.", "No.", {}, "2 speaks after Speaker 1"),
+        ("Is it as he said? Thanks.", "No.", {}, "2 speaks after Speaker 1"),
         ("anything else today?", "No.", {}, "2 answers Speaker 1's question"),
         ("Could you send", "me one?", {"speaker": "a"}, "1 makes a request"),
         ("我不知道", "是不是这样。", {"speaker": "a"}, "1 carries on talking"),
