@@ -13,7 +13,8 @@ emotion:
 
 # AudioSet's names (Gemmeke et al., 2017; the ontology is CC BY-SA 4.0), by kind and class.
 # Left out because the speaker alone can cause them: Speech and its kinds, Conversation, Narration,
-# Shout, Singing, Humming, Television, Radio and Hiss.
+# Shout, Singing, Humming, Television, Radio and Hiss. Left out because they span two classes:
+# Water, which includes rain, and Engine.
 events:
   vocal.laugh: [Laughter, Giggle, Snicker, Belly laugh, "Chuckle, chortle"]
   vocal.cough: [Cough]
@@ -40,7 +41,7 @@ events:
     "Fixed-wing aircraft, airplane", "Boat, Water vehicle",
   ]
   background.machine: [
-    Engine, Mechanisms, Mechanical fan, Air conditioning, Tools, Power tool, Drill, Jackhammer,
+    Mechanisms, Mechanical fan, Air conditioning, Tools, Power tool, Drill, Jackhammer,
     Chainsaw, Lawn mower, Vacuum cleaner, Hair dryer, Blender, Microwave oven, Printer,
     Sewing machine,
   ]
@@ -48,7 +49,7 @@ events:
     Wind, Wind noise (microphone), Rain, Raindrop, Rain on surface, Thunder, Thunderstorm,
   ]
   background.water: [
-    Water, Stream, Waterfall, Ocean, "Waves, surf", "Water tap, faucet", Drip, Pour,
+    Stream, Waterfall, Ocean, "Waves, surf", "Water tap, faucet", Drip, Pour,
     "Trickle, dribble", "Splash, splatter", Toilet flush,
   ]
   background.animal: [

@@ -4,7 +4,8 @@ import math
 import os
 import warnings
 from collections.abc import Sequence
-from typing import Any, Literal, cast
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +20,14 @@ from sa_pipeline.models.adapter_setup import pinned, read_options
 from sa_pipeline.models.class_labels import OwnLabels, class_columns, describe
 from sa_pipeline.models.emotion_prior import MAX_PIECE_SECONDS, EmotionPrior
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.models.sound_heads import stretches
+from sa_pipeline.models.sliding import Track, WindowClassifier, slide, stretches
 from sa_pipeline.schema.priors import SoundEvent
 
 Activation = Literal["softmax", "sigmoid"]
 
 WINDOW_SECONDS = 3.0
+TIMING_SECONDS = 1.0
+"""A vocal event is heard again in windows of this length, to find its place among the words."""
 MIN_INPUT_SECONDS = 0.25
 """Shorter audio is padded, since a network's first layers need some length."""
 BATCH_SIZE = 8
@@ -101,33 +104,43 @@ class Classifier:
 
 
 class SlidingDetector:
-    def __init__(self, classifier: Classifier, window_seconds: float, min_score: float) -> None:
+    def __init__(
+        self, classifier: WindowClassifier, window_seconds: float, min_score: float
+    ) -> None:
         self._classifier, self._min_score = classifier, min_score
         self._window = int(window_seconds * classifier.sample_rate)
         self.rules_out_vocal_events = {"vocal.laugh", "vocal.cough"} <= set(classifier.columns)
 
     def detect(self, clip: Clip) -> list[SoundEvent]:
-        rate = self._classifier.sample_rate
-        samples = clip.samples(rate)
-        if not len(samples):
+        if (track := self._track(clip, self._window, 2)) is None:
             return []
-        size = min(self._window, len(samples))
-        spare = len(samples) - size
-        starts = np.linspace(0, spare, 1 + math.ceil(2 * spare / size)).round().astype(int)
-        scores = self._classifier.classify([samples[start : start + size] for start in starts])
-        # Windows overlap by half or more, and each speaks for the time nearest to its middle.
-        borders = [0, *((starts[:-1] + starts[1:] + size) / 2), len(samples)]
-        times = [
-            min(clip.start_time + math.ceil(1000 * at / rate), clip.end_time) for at in borders
-        ]
         events = []
-        for target, columns in self._classifier.columns.items():
-            kind, name = target.split(".")
-            best = scores[:, columns].max(axis=1)
-            for at in stretches(best >= self._min_score):
-                span, score = (times[at.start], times[at.stop]), float(best[at].max())
-                events.append(SoundEvent(cast(Any, kind), name, *span, score))
+        for target, scores in track.scores.items():
+            for at in stretches(scores >= self._min_score):
+                event = track.event(target, at, float(scores[at].max()))
+                events += self._timed(event, clip) if event.kind == "vocal" else [event]
         return events
+
+    def _track(self, clip: Clip, window: int, overlaps: int) -> Track | None:
+        samples = clip.samples(self._classifier.sample_rate)
+        if not len(samples):
+            return None
+        return slide(self._classifier, clip, samples, window, window // overlaps)
+
+    def _timed(self, event: SoundEvent, clip: Clip) -> list[SoundEvent]:
+        """Where short windows hear it best. If they miss it, its wide span stays."""
+        rate, target = self._classifier.sample_rate, f"vocal.{event.name}"
+        window, reach_ms = int(TIMING_SECONDS * rate), 1000 * self._window // rate // 4
+        around = replace(
+            clip,
+            start_time=max(event.start_time - reach_ms, clip.start_time),
+            end_time=min(event.end_time + reach_ms, clip.end_time),
+        )
+        if window >= self._window or (track := self._track(around, window, 4)) is None:
+            return [event]
+        scores = track.scores[target]
+        found = stretches(scores >= max(self._min_score, scores.max() / 2))
+        return [track.event(target, at, event.score) for at in found] or [event]
 
     def check(self) -> str:
         self._classifier.classify([np.sin(np.arange(self._window, dtype=np.float32) / 10)])

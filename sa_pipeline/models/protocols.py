@@ -10,7 +10,9 @@ from sa_pipeline.audio.clips import Clip, Samples
 from sa_pipeline.schema.priors import EmotionScores, SoundEvent
 
 UNIDENTIFIED = "unidentified"
-"""The name of a vocal event, with a score of 0, over a stretch where one cannot be ruled out."""
+"""The name of a background that cannot be named, or of a stretch that may hold a vocal event."""
+MIN_EVENT_SCORE = 0.3
+"""From here an event is stated. A fainter one only forbids saying that there is none."""
 
 
 class Enhancer(Protocol):

@@ -6,20 +6,20 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sa_pipeline.audio.clips import MODEL_RATE
 from sa_pipeline.models.protocols import UNIDENTIFIED
+from sa_pipeline.models.sliding import stretches
 from sa_pipeline.models.windows import BLOCK_SAMPLES, Features, Head, Scores, Window, heads_in
 from sa_pipeline.schema.priors import SoundEvent
 
 WEIGHTS = Path(__file__).parent / "weights" / "sound_heads.npz"
 
 MIN_WINDOW_SECONDS = 0.8
-"""A shorter window says too little of the background and the room."""
+"""A shorter window says too little of the background and the room, and may be all laugh."""
 NOTICED_FROM = 0.7
-KIND_FROM = {"music": 0.8, "voices": 0.8}
-"""The only kinds that are named, and the probability that each needs. The rest are `other`."""
+KIND_FROM = {"music": 0.9}
+"""The kinds that could be measured on new sources, and the probability that each needs."""
 ROOM_FROM = {"dry_room": 0.8, "small_room": 0.7, "large_room": 0.7}
 NOT_SPEECH_FROM = 0.3
 """From here a stretch may be a laugh or the like, so that nobody may say there is none."""
@@ -29,13 +29,15 @@ CAPTIONED_FROM = 0.7
 CAPTIONS_A_WINDOW = 2
 """A caption costs as much as ten seconds of the heads, so only the surest stretches get one."""
 COUGH_FROM = 0.7
-COUGH_UNDER_ODDS = 12
-"""The captions' odds on a laugh against a cough. Whisper leans far towards laughs."""
+COUGH_CAPTION_FROM = 0.2
+COUGH_FROM_ODDS = 5
+"""The captions' odds on a cough against any other sound but a laugh, such as a cleared throat."""
 LAUGH_FROM_ODDS = 400
+"""Their odds on a laugh against a cough. Whisper leans far towards laughs."""
 LAUGH_FROM = 0.3
 
 Caption = Callable[[int, int], Scores]
-"""From a span of the clip's samples, the probabilities of the captions `laugh` and `cough`."""
+"""From a span of the clip's samples, the probability of each vocal event's caption."""
 
 
 def settings() -> tuple[object, ...]:
@@ -66,26 +68,28 @@ def sound_events(
     for window in windows:
         vocal = heads["vocal"]
         blocks = vocal.probabilities(vocal_features(window))
-        events += vocal_events(vocal.classes, blocks, window, caption)
+        events += (found := list(vocal_events(vocal.classes, blocks, window, caption)))
         if window.stop - window.start >= MIN_WINDOW_SECONDS * MODEL_RATE:
             features = scene_features(window)
             background, kinds, rooms = (
                 heads[name].scores(features) for name in ("background", "kind", "room")
             )
             events += scene_events(background, kinds, rooms, window)
+        elif not found:
+            events.append(SoundEvent("vocal", UNIDENTIFIED, *_span(window), 0.0))
     return _joined(events)
 
 
 def scene_events(
     background: dict[str, float], kinds: dict[str, float], rooms: dict[str, float], window: Window
 ) -> Iterator[SoundEvent]:
-    span = _milliseconds(window.start), _milliseconds(window.stop)
+    span = _span(window)
     kind = max(kinds, key=kinds.__getitem__)
     is_named = kinds[kind] >= KIND_FROM.get(kind, np.inf)
     if is_named:
         yield SoundEvent("background", kind, *span, kinds[kind])
     elif background["background"] >= NOTICED_FROM:
-        yield SoundEvent("background", "other", *span, background["background"])
+        yield SoundEvent("background", UNIDENTIFIED, *span, background["background"])
     room = max(rooms, key=rooms.__getitem__)
     # A street has no echo either, and noise hides a room's.
     is_quiet = not is_named and background["quiet"] > background["background"]
@@ -111,9 +115,11 @@ def vocal_events(
 
 
 def _vocal_name(cough: float, captions: Scores) -> tuple[str, float]:
-    """The head takes many a laugh for a cough, so its word alone names nothing."""
+    """The head takes laughs, sneezes and cleared throats for coughs, so alone it names none."""
     laugh = captions["laugh"]
-    if cough >= COUGH_FROM and laugh < COUGH_UNDER_ODDS * captions["cough"]:
+    rival = max(chance for name, chance in captions.items() if name not in ("cough", "laugh"))
+    needed = max(COUGH_CAPTION_FROM, laugh, COUGH_FROM_ODDS * rival)
+    if cough >= COUGH_FROM and captions["cough"] >= needed:
         return "cough", cough
     if laugh >= max(LAUGH_FROM, LAUGH_FROM_ODDS * captions["cough"]):
         return "laugh", laugh
@@ -123,13 +129,6 @@ def _vocal_name(cough: float, captions: Scores) -> tuple[str, float]:
 def smoothed(blocks: Features) -> Features:
     padded = np.pad(blocks, ((1, 1), (0, 0)), mode="edge")
     return 0.4 * blocks + 0.3 * (padded[:-2] + padded[2:])
-
-
-def stretches(is_heard: NDArray[np.bool_], bridged: int = 0) -> list[slice]:
-    """The runs of true values, across gaps of up to `bridged`."""
-    heard = np.flatnonzero(is_heard)
-    runs = np.split(heard, np.flatnonzero(np.diff(heard) > bridged + 1) + 1)
-    return [slice(int(run[0]), int(run[-1]) + 1) for run in runs if len(run)]
 
 
 def _joined(events: list[SoundEvent]) -> list[SoundEvent]:
@@ -142,6 +141,10 @@ def _joined(events: list[SoundEvent]) -> list[SoundEvent]:
             start, score = last.start_time, max(joined.pop().score, score)
         joined.append(SoundEvent(event.kind, event.name, start, event.end_time, score))
     return joined
+
+
+def _span(window: Window) -> tuple[int, int]:
+    return _milliseconds(window.start), _milliseconds(window.stop)
 
 
 def _milliseconds(samples: int) -> int:

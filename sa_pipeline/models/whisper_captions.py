@@ -1,6 +1,6 @@
-"""Whether Whisper would caption a short sound "(laughs)" or "(coughs)".
+"""Whether Whisper would caption a short sound "(laughs)", "(coughs)" or the like.
 
-It learnt both from subtitles, whereas the heads have never heard a real laugh.
+It learnt these from subtitles, whereas the heads have never heard a real laugh.
 """
 
 import math
@@ -15,13 +15,23 @@ from sa_pipeline.models.windows import Scores
 
 DEPTH = 6
 """Of `whisper-base`, in its encoder as in its decoder."""
-PROMPT = (50258, 50259, 50359, 50363, 522, 66)
-"""<|startoftranscript|><|en|><|transcribe|><|notimestamps|>, " (" and "c"."""
-LAUGH_TOKENS = (3608, 4986, 5330, 12927)
-"""Each a whole word after the bracket."""
-COUGH_ENDINGS = (34445, 25875, 581)
-"""No token is a whole cough: these follow the "c"."""
+PROMPT = (50258, 50259, 50359, 50363, 522)
+"""<|startoftranscript|><|en|><|transcribe|><|notimestamps|> and " ("."""
+CAPTIONS: dict[str, dict[str, tuple[int, ...]]] = {
+    "laugh": {"laughs": (3608,), "laughing": (4986,), "laughter": (5330,), "chuckles": (12927,)},
+    "cough": {"coughs": (66, 34445), "coughing": (66, 25875), "cough": (66, 581)},
+    "throat_clear": {"clears": (43496,), "clearing": (2160, 1921), "throat": (392, 10495)},
+    "sneeze": {"sne": (82, 716)},
+    "sigh": {"sighs": (23074,), "sigh": (35143,), "sighing": (82, 24412)},
+    "cry": {"crying": (66, 19076), "cries": (1142, 279), "sobs": (539, 929), "sob": (539, 65)},
+    "scream": {"screams": (29443,), "screaming": (23698,)},
+    "breath": {"gasps": (22901,), "breat": (47674,), "panting": (79, 18571), "exhales": (47782,)},
+}
+"""How each vocal event's captions begin, in one token or two."""
 
+_STEMS = sorted(
+    {each[0] for spellings in CAPTIONS.values() for each in spellings.values() if len(each) > 1}
+)
 _MOST_SAMPLES = 3 * MODEL_RATE
 _MARGINS = (MODEL_RATE // 20, MODEL_RATE // 4)
 _EDGE_FRAMES = 3
@@ -37,16 +47,20 @@ class Captioner:
     def scores(self, sound: Samples) -> Scores:
         """The probability of each caption, given that one opens. Only the first 3 s are heard."""
         heard, weights = self._encode(sound[:_MOST_SAMPLES]), self._decoder.weights
-        tokens = weights["embed_tokens.weight"]
-        state = tokens[list(PROMPT)] + weights["embed_positions.weight"][: len(PROMPT)]
-        causal = torch.full((len(PROMPT),) * 2, -math.inf, device=self._device).triu(1)
+        tokens, last = weights["embed_tokens.weight"], len(PROMPT) - 1
+        # One pass tries every stem: each follows the prompt, and none sees another.
+        places = [*range(len(PROMPT)), *[len(PROMPT)] * len(_STEMS)]
+        state = tokens[[*PROMPT, *_STEMS]] + weights["embed_positions.weight"][places]
+        unseen = torch.tensor(places, device=self._device)
+        unseen = (unseen[None] >= unseen[:, None]).fill_diagonal_(False)
         for number in range(DEPTH):
-            state = self._decoder.layer(number, state, causal, heard)
-        first, second = (self._decoder.norm("layer_norm", state[-2:]) @ tokens.T).softmax(dim=1)
-        return {
-            "laugh": float(first[list(LAUGH_TOKENS)].sum()),
-            "cough": float(first[PROMPT[-1]] * second[list(COUGH_ENDINGS)].sum()),
-        }
+            state = self._decoder.layer(number, state, torch.where(unseen, -math.inf, 0), heard)
+        first, *second = (self._decoder.norm("layer_norm", state[last:]) @ tokens.T).softmax(dim=1)
+
+        def chance(stem: int, ending: int | None = None) -> float:
+            return float(first[stem] * (second[_STEMS.index(stem)][ending] if ending else 1))
+
+        return {name: sum(chance(*each) for each in own.values()) for name, own in CAPTIONS.items()}
 
     def _encode(self, sound: Samples) -> tuple[torch.Tensor, torch.Tensor]:
         """The decoder raves without the 30 s of padding, which would cost ten times the rest.

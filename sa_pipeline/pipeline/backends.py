@@ -83,7 +83,7 @@ WHISPER = "openai/whisper-small"
 MANDARIN_WHISPER = "openai/whisper-large-v3-turbo"
 _LARGER_WHISPER = re.compile(r"[\w-]+/(faster-)?whisper-(medium|large[\w-]*)(@.*)?")
 """Only the small one tells Cantonese from Mandarin, and is asked even when these do the rest."""
-_WITH_OPTIONS = ("fullsubnet", "demucs", "emotion2vec", "transformers", "onnx")
+_WITH_OPTIONS = ("fullsubnet", "demucs", "emotion2vec", "transformers", "onnx", "yamnet")
 WORDING_FILES = ("wording/zh.yaml", "wording/en.yaml")
 SERVED = "openai"
 TRANSCRIPTIONS = "transcriptions"
@@ -157,6 +157,12 @@ BACKENDS: dict[str, dict[str, Backend]] = {
     },
     "events": {
         "heads": Backend("sa_pipeline.models.heads:load", _heads),
+        "yamnet": Backend(
+            "sa_pipeline.models.yamnet:load",
+            _revisions_in("sa_pipeline.models.yamnet"),
+            "optional",
+            config_files=("classifier_labels.yaml",),
+        ),
         "transformers": Backend(
             "sa_pipeline.models.audio_classifier:load_events",
             _hub_model,

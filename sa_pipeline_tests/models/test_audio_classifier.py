@@ -146,7 +146,7 @@ def test_an_event_is_timed_wherever_it_lies(tmp_path, sounds_at):
     )
     for event, at in zip(found, sounds_at, strict=True):
         assert 1000 <= event.start_time <= at * 1000 <= event.end_time <= 31_000
-        assert event.end_time - event.start_time <= 4500
+        assert event.end_time - event.start_time <= 1500
 
 
 @pytest.mark.parametrize("kind", SHAPES)

@@ -3,13 +3,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soundfile
+from tokenizers import Tokenizer
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Clip
-from sa_pipeline.models import heads, sound_heads
+from sa_pipeline.models import heads, hub, sound_heads
 from sa_pipeline.models.runtime import Runtime
+from sa_pipeline.models.whisper_captions import CAPTIONS
 from sa_pipeline.schema.fields import BACKGROUND_SOUNDS, ENVIRONMENTS
 from sa_pipeline_tests import fakes
-from sa_pipeline_tests.shared import CORPUS, SAMPLE, needs_corpus
+from sa_pipeline_tests.shared import CORPUS, SAMPLE, TINY_WHISPER, needs_corpus
 from training import augment, mixtures, synthetic
 from training.corpus import read_rows
 
@@ -53,7 +55,7 @@ def test_clean_speech_has_no_sound(detect, sentence):
 
 def test_noise_is_noticed_but_not_named_and_tells_nothing_of_the_room(detect, sentence):
     noise = synthetic.noise(len(sentence), np.random.default_rng(0))
-    assert names(detect(augment.mix(sentence, noise, 10))) == {"other"}
+    assert names(detect(augment.mix(sentence, noise, 10))) == {"unidentified"}
 
 
 def test_a_long_echo_is_no_background_and_no_dry_room(detect, sentence):
@@ -79,8 +81,15 @@ def test_silence_has_no_events(detect, length):
     assert detect(np.zeros(length, np.float32), lead_ms=100) == []
 
 
-def test_a_short_clip_says_nothing_of_the_scene(detect, sentence):
-    assert {event.kind for event in detect(with_music(sentence)[8000:16_000])} <= {"vocal"}
+def test_a_short_clip_says_nothing_of_the_scene_and_rules_out_no_laugh(detect, sentence):
+    found = detect(with_music(sentence)[8000:16_000])
+    assert {(event.kind, event.name) for event in found} == {("vocal", "unidentified")}
+
+
+def test_the_captions_tokens_spell_them():
+    tokenizer = Tokenizer.from_file(str(hub.model_file(TINY_WHISPER, "tokenizer.json")))
+    for spellings in CAPTIONS.values():
+        assert [tokenizer.decode(list(ids)) for ids in spellings.values()] == list(spellings)
 
 
 def test_the_voice_and_the_sounds_share_one_pass(detect, sentence, monkeypatch):
@@ -94,8 +103,9 @@ def test_the_voice_and_the_sounds_share_one_pass(detect, sentence, monkeypatch):
     ("kinds", "name"),
     [
         ({"music": 0.95, "water": 0.05}, "music"),
-        ({"music": 0.4, "water": 0.3, "other": 0.3}, "other"),
-        ({"music": 0.01, "water": 0.99}, "other"),
+        ({"music": 0.4, "water": 0.3, "other": 0.3}, "unidentified"),
+        ({"music": 0.01, "water": 0.99}, "unidentified"),
+        ({"music": 0.01, "voices": 0.99}, "unidentified"),
     ],
 )
 def test_a_kind_is_named_only_if_it_is_sure_and_was_validated(kinds, name):
@@ -104,13 +114,13 @@ def test_a_kind_is_named_only_if_it_is_sure_and_was_validated(kinds, name):
     assert (event.name, event.start_time, event.end_time) == (name, 1000, 3000)
 
 
-def vocal_events(blocks, laugh, cough):
+def vocal_events(blocks, laugh, cough, throat_clear=0):
     """Also the spans that were captioned."""
     asked = []
 
     def caption(start, stop):
         asked.append((start // 16, stop // 16))
-        return {"laugh": laugh, "cough": cough}
+        return {"laugh": laugh, "cough": cough, "throat_clear": throat_clear}
 
     found = sound_heads.vocal_events(
         ("cough", "other", "speech"), np.array(blocks), WINDOW, caption
@@ -121,7 +131,9 @@ def vocal_events(blocks, laugh, cough):
 @pytest.mark.parametrize(
     ("sound", "captions", "name", "score"),
     [
-        (COUGH, (0.2, 0.1), "cough", 0.9),
+        (COUGH, (0.1, 0.4, 0.05), "cough", 0.9),
+        (COUGH, (0.1, 0.4, 0.2), "unidentified", 0),
+        (COUGH, (0.36, 0.06), "unidentified", 0),
         (COUGH, (0.2, 0.005), "unidentified", 0),
         (COUGH, (0.6, 0.001), "laugh", 0.6),
         (COUGH, (0, 0), "unidentified", 0),
@@ -173,7 +185,7 @@ def test_a_background_that_comes_and_goes_is_noticed(detect, sentence, sound):
     knocks = np.random.default_rng(0).normal(size=len(time)) * np.exp(-time / 0.05)
     beeps = np.sin(2 * np.pi * 2000 * time) * (time < 0.15)
     found = detect(augment.mix(sentence, {"knock": knocks, "beep": beeps}[sound], 10))
-    assert names(event for event in found if event.kind == "background") == {"other"}
+    assert names(event for event in found if event.kind == "background") == {"unidentified"}
 
 
 @needs_corpus
