@@ -1,6 +1,6 @@
 # The wordings of an export's style prompts. No stage reads this file, so an edit makes nothing stale.
 
-# A prompt leads with the first of these that is `striking`, or else with the first that it says.
+# A prompt leads with the first of these that is `striking`, and with a `slight` one only at need.
 order: [emotion, effort, paralinguistic, hesitation, speed, relative_speed, pitch, relative_pitch,
   relative_loudness, tone, rhythm, texture, pronunciation, channel, quality, background_sound,
   environment, loudness]
@@ -13,6 +13,7 @@ striking:
   pitch: [very_low, very_high]
   quality: [poor]
   background_sound: [music, voices, vehicle, machine, weather, water, animal, applause]
+slight: {rhythm: [measured], environment: [small_room]}
 # The first prompt leaves these out, and the others mostly do.
 ordinary:
   emotion: [neutral, calm]
@@ -70,7 +71,7 @@ en:
       disgusted: [disgusted]
       surprised: [surprised]
       calm: [calm, low-key]
-      agitated: [emotionally charged, keyed-up]
+      agitated: [emotionally charged]
     paralinguistic:
       laugh: [a laugh, some laughter]
       cough: [a cough]
@@ -110,13 +111,13 @@ en:
   phrases:
     emotion: {manner: "in a {word} tone", clause: "{they} sounds {word}", tag: "{word}"}
     effort: {manner: "in a {word} voice", clause: "{their} voice is {word}", tag: "{word} voice"}
-    paralinguistic: {manner: "with {word}", clause: "{word} can be heard", tag: "{word}"}
+    paralinguistic: {manner: "with {word}", clause: "{word} can be heard", tag: "with {word}"}
     hesitation: {manner: "with {word}", clause: "there is {word}", tag: "{word}"}
     speed: {manner: "at a {word} pace", clause: "{their} pace is {word}", tag: "{word} pace"}
     relative_speed: {manner: "{word} than usual", clause: "{they} talks {word} than usual", tag: "{word} than usual"}
     pitch: {manner: "at a {word} pitch", clause: "{their} pitch is {word}", tag: "{word} pitch"}
-    relative_pitch: {manner: "in a {word} voice than usual", clause: "{their} voice is {word} than usual", tag: "{word}-pitched than usual"}
-    relative_loudness: {manner: "{word} than usual", clause: "{they} sounds {word} than usual", tag: "{word} than usual"}
+    relative_pitch: {manner: "in a {word}-pitched voice than usual", clause: "{their} voice is {word}-pitched than usual", tag: "{word}-pitched than usual"}
+    relative_loudness: {manner: more loudly than usual, clause: "{they} sounds {word} than usual", tag: "{word} than usual"}
     relative_loudness.softer: {manner: more softly than usual, clause: "{they} speaks more softly than usual", tag: softer than usual}
     tone: {manner: "with {word} intonation", clause: "{their} intonation is {word}", tag: "{word} intonation"}
     tone.rising: {manner: on a rising note, clause: "{their} voice rises at the end", tag: rising at the end}
@@ -124,7 +125,7 @@ en:
     rhythm.measured: {manner: with some pausing, clause: there is some pausing, tag: some pausing}
     texture: {manner: "with a {word} timbre", clause: "{their} timbre is {word}", tag: "{word} timbre"}
     pronunciation: {manner: "with {word} diction", clause: "{their} articulation is {word}", tag: "{word} articulation"}
-    channel: {manner: "in {word} audio", clause: "the audio is {word}", tag: "{word} audio"}
+    channel: {manner: "over a {word} channel", clause: "the audio is {word}", tag: "{word} audio"}
     channel.telephone: {manner: "as if over the {word}", clause: "it sounds like a {word} call", tag: "{word}-quality audio"}
     quality: {manner: "in a {word} recording", clause: "the recording quality is {word}", tag: "{word} recording quality"}
     background_sound: {manner: "with {word} in the background", clause: "you can hear {word} in the background", tag: "{word} in the background"}
@@ -137,7 +138,7 @@ en:
     - - {say: "{lead}[, {parts}]", kind: tag, parts: 20}
       - {say: "[{person} speaking {accent}|the voice of {person}|spoken in {accent}]"}
     - - {say: "[speak {lead}][, {parts}]", kind: manner, parts: 2}
-      - {say: "[use the voice of {person}, in {accent}|use the voice of {person}|speak {accent}]"}
+      - {say: "[use the voice of {person}, in {accent}|use the voice of {person}|say it in {accent}]"}
       - {say: "[also: {parts}]", kind: tag, parts: 20}
     - - {say: "{lead}[ and {parts}]", parts: 1}
       - {say: "[this is {person} talking in {accent}|this is {person} talking|the speech is in {accent}]"}
@@ -221,7 +222,7 @@ zh:
     loudness: {clause: "录音音量{word}"}
   forms:
     - - {say: "{lead}[，{parts}]", parts: 1}
-      - {say: "{someone}[在说{accent}|在说话][，{parts}]", parts: 3}
+      - {say: "[{person}在说{accent}|{person}在说话|说的是{accent}]"}
       - {say: "{parts}", parts: 4, repeats: true}
     - - {say: "{lead}[，{parts}]", kind: tag, parts: 20}
       - {say: "[{age}{gender}，{accent}|{gender}，{accent}|{age}{gender}|{gender}|{person}，{accent}|{person}|{accent}]"}

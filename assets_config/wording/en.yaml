@@ -107,16 +107,16 @@ traits:
   quality:
     poor: {label: poor recording, caption: is of poor quality}
   loudness:
-    quiet: {label: low level, caption: is at a low level}
-    loud: {label: high level, caption: is at a high level}
+    quiet: {label: low level, caption: has a low volume}
+    loud: {label: high level, caption: has a high volume}
   effort:
     raised: {label: raised voice, caption: talks in a raised voice}
   hesitation:
     slight: {label: one hesitation, caption: hesitates briefly}
     marked: {label: repeated hesitation, caption: hesitates more than once}
   relative_pitch:
-    lower: {label: lower than usual, caption: is lower in pitch than usual}
-    higher: {label: higher than usual, caption: is higher in pitch than usual}
+    lower: {label: lower than usual, caption: speaks at a lower pitch than usual}
+    higher: {label: higher than usual, caption: speaks at a higher pitch than usual}
   relative_speed:
     slower: {label: slower than usual, caption: talks more slowly than usual}
     faster: {label: faster than usual, caption: talks faster than usual}

@@ -11,7 +11,7 @@ from sa_pipeline.schema.traits import RECORDING_TRAITS, TRAITS
 
 def compose_caption(style: Style, wording: Wording) -> str | None:
     """Says nothing of what is unknown; None if that leaves nothing to say."""
-    style, templates = style.without_echoes(), wording.caption
+    style, templates = style.sayable(), wording.caption
 
     def words(*fields: str) -> dict[str, str]:
         return {field: _caption_words(field, style, wording) for field in fields}

@@ -11,11 +11,6 @@ from sa_pipeline.schema.fields import EMOTIONS, Intensity, LabelLanguage
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.traits import Traits
 
-_SAID_BY = {
-    ("channel", "telephone"): ("texture",),  # the timbre is then the line's
-    ("effort", "raised"): ("relative_pitch", "relative_loudness"),
-}
-
 
 @dataclass(frozen=True, slots=True)
 class Style:
@@ -44,10 +39,15 @@ class Style:
     def without(self, names: Collection[str]) -> "Style":
         return replace(self, classes={n: c for n, c in self.classes.items() if n not in names})
 
-    def without_echoes(self) -> "Style":
-        """Less what only follows from another class."""
-        present = (said for (name, its), said in _SAID_BY.items() if self.only_class(name) == its)
-        return self.without([name for said in present for name in said])
+    def sayable(self) -> "Style":
+        """Less what only follows from another class, or is belied by it."""
+        unsaid = []
+        if self.only_class("channel") == "telephone":  # the timbre is then the line's
+            unsaid.append("texture")
+        if self.only_class("effort") == "raised":
+            unsaid += ["relative_pitch", "relative_loudness"]
+            unsaid += ["emotion"] * (self.only_class("emotion") in ("neutral", "calm"))
+        return self.without(unsaid)
 
 
 @cache

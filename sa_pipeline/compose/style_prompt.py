@@ -50,7 +50,7 @@ def style_prompts(
 
 
 def _sayable(style: Style, chosen: Collection[str]) -> Stated:
-    wording, known = prompt_wording(), style.without_echoes().classes
+    wording, known = prompt_wording(), style.sayable().classes
     found = {}
     for name in (*wording.order, *SPEAKER_FIELDS):
         if name in known and (name in chosen or not chosen):
@@ -64,9 +64,12 @@ def _is_ordinary(name: str, classes: Sequence[str]) -> bool:
     return classes[0] in prompt_wording().ordinary.get(name, ())
 
 
-def _rank(name: str, classes: Sequence[str]) -> tuple[bool, bool, bool]:
-    is_striking = any(each in prompt_wording().striking.get(name, ()) for each in classes)
-    return name in SPEAKER_FIELDS, _is_ordinary(name, classes), not is_striking
+def _rank(name: str, classes: Sequence[str]) -> tuple[bool, ...]:
+    is_striking, is_slight = (
+        any(each in listed.get(name, ()) for each in classes)
+        for listed in (prompt_wording().striking, prompt_wording().slight)
+    )
+    return name in SPEAKER_FIELDS, _is_ordinary(name, classes), is_slight, not is_striking
 
 
 def _part(known: Stated, first: Stated, chance: Random) -> Stated:

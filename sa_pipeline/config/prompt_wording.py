@@ -50,6 +50,7 @@ class PromptWords(Settings):
 class PromptWording(Settings):
     order: tuple[str, ...]
     striking: ClassLists
+    slight: ClassLists
     ordinary: ClassLists
     always: ClassLists
     en: PromptWords

@@ -103,6 +103,12 @@ def test_the_timbre_of_a_telephone_line_is_not_the_speakers():
     assert "texture" not in stated(plain(texture="bright", channel="telephone"))
 
 
+def test_a_raised_voice_is_not_also_called_calm_or_loud():
+    style = plain(effort="raised", emotion="calm", relative_loudness="louder")
+    assert not re.search("calm|low-key|loud", str(style_prompts(style, "en", 60, "0")).lower())
+    assert "emotion" in stated(plain(effort="raised", emotion="angry"))
+
+
 def test_chosen_fields_are_said_whatever_their_class_and_no_others_are():
     style, chosen = plain(emotion="angry", channel="telephone"), ("speed", "gender")
     assert stated(style, chosen) == {"speed": ("medium",), "gender": ("female",)}
