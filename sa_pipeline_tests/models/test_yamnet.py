@@ -1,4 +1,4 @@
-"""The adapter, on a one-layer model in YAMNet's format. `training.score_sounds` runs the real one."""
+"""The adapter, on a one-layer model in YAMNet's format."""
 
 import hashlib
 import json
