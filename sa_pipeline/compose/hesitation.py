@@ -28,6 +28,7 @@ _MARKS = re.compile(
             rf"(?P<link>就是|那个|一些|然后|因为|所以|但是|如果|可能)(?:{_BREAK}*(?P=link))+",
             # Later in a clause, the first may be an object: 给我，我来.
             rf"(?<!\w)(?P<head>[我你他她]们?|[这那]个?)(?:{_BREAK}*(?P=head))+(?=\w)",
+            r"(?P<thrice>[我你他她这那])(?P=thrice){2,}",
             rf"(?<![a-z])(?P<stub>[a-z]{{1,4}}|[{HAN}]{{1,4}}){_CUT}(?P=stub)\w",
             rf"{_START}(?P<onset>[b-df-hj-np-tv-z]{{2,3}})-(?P=onset)[a-z]",
             r"(?<=[a-z])- (?!(?:and|or|to)\b)(?=\w)",

@@ -87,6 +87,7 @@ def test_a_middling_score_is_poor_only_with_a_cause(acoustics, expected):
         ("Er, we were at the- in town.", 2),
         ("呃，马上了吗？", 1),
         ("不同的culture之间，嗯，一些，一些思想的碰撞。", 2),
+        ("能不能听他他他他说完", 1),
         ("那那我要是谈一下", 1),
         ("我们……我们明天再说，就是就是这样。", 2),
         *(
