@@ -126,7 +126,8 @@ def _of_kind(track: Track, kind: str) -> dict[str, NDArray[np.float32]]:
 
 
 def _strongest(track: Track, kind: str) -> NDArray[np.float32]:
-    return np.max([np.zeros(len(track.times) - 1), *_of_kind(track, kind).values()], axis=0)
+    silence = np.zeros(len(track.times) - 1, np.float32)
+    return np.vstack([silence, *_of_kind(track, kind).values()]).max(axis=0)
 
 
 def _clear_winner(scores: Mapping[str, float]) -> str | None:

@@ -43,7 +43,7 @@ def environment(request: LabelRequest) -> Label:
     if not heard:
         return Label.unknown("The detector recognised no kind of space.")
     top = next(iter(heard))
-    bandwidth_hz = acoustics and acoustics.bandwidth_hz
+    bandwidth_hz = acoustics.bandwidth_hz if acoustics else None
     if top == "dry_room" and bandwidth_hz and bandwidth_hz < ECHO_SHOWS_FROM_HZ:
         return Label.unknown(
             f"No echo was heard, but a band of {bandwidth_hz:.0f} Hz can hide one."
@@ -59,7 +59,7 @@ def background_sound(request: LabelRequest) -> Label:
     if heard := _heard(request, "background_sound", scores, usual):
         basis = f"Detected: {describe_scores(heard)}."
         return answer(request, "background_sound", list(heard), basis=basis, source="scene_events")
-    snr_db = request.evidence.acoustics and request.evidence.acoustics.snr_db
+    snr_db = request.evidence.acoustics.snr_db if request.evidence.acoustics else None
     if snr_db is None:
         return Label.unknown("No sound was named, and the background's level is not known.")
     if "scene_events" in request.weak_evidence:
