@@ -2,7 +2,7 @@
 # Fields that share a scope and evidence are labelled in one request.
 fields:
   - names: [gender, age, accent]
-    evidence: [clip, speaker_history]
+    evidence: [clip, speaker_history, speaker_speech]
     scope: speaker
     on_conflict: follow_speaker
   - names: [pitch, speed, rhythm, tone, texture, pronunciation]
@@ -10,7 +10,7 @@ fields:
     scope: segment
     on_conflict: follow_measurement
   - names: [emotion]
-    evidence: &affect [clip, emotion_prior, vocal_events, neighbours]
+    evidence: &affect [clip, emotion_prior, vocal_events, speaker_speech, neighbours]
     weak: [neighbours]
     scope: neighbours
     on_conflict: abstain

@@ -8,7 +8,6 @@ scene_majority: 0.75
 
 # Emotion against prosody. Raised means above the speaker's own medians by one of these margins,
 # or by a part of each.
-aroused_emotions: [angry, happy, surprised, fearful]
 flat_range_semitones: 3.5
 raised_semitones: 3
 raised_db: 5
@@ -26,6 +25,11 @@ opposed_emotions:
   angry: [happy]
   fearful: [happy]
   disgusted: [happy]
+# What a clip with this vocal event does not sound like.
+emotions_ruled_out:
+  laugh: [neutral, calm, sad, angry, fearful, disgusted]
+  cry: [neutral, calm, happy]
+  scream: [neutral, calm, sad]
 
 # A speaker's median pitch beyond these is rare enough for the gender to be disputed.
 lowest_female_pitch_hz: 135

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 from sa_pipeline.audio.clips import Audio, Samples
-from sa_pipeline.schema.fields import age_band
+from sa_pipeline.schema.fields import COARSE_CLASSES, age_band
 
 NEVER_TRAINED_ON = ("accent-archive", "nemo", "ravdess")
+GROWN_FROM_YEARS = 16
+"""From here a voice counts as `adult`."""
 PLAIN_SPEECH = ("common-voice", "speechocean762")
 """People reading aloud with no emotion asked of them, which counts as `neutral`."""
 
@@ -31,6 +33,11 @@ class Row:
     @property
     def age(self) -> str:
         return "" if self.years is None else age_band(self.years)
+
+    @property
+    def arousal(self) -> str:
+        coarse = COARSE_CLASSES["emotion"]
+        return next((name for name in coarse if self.emotion in coarse[name]), "")
 
     @property
     def speech(self) -> str:

@@ -17,7 +17,7 @@ from rich.progress import track
 from sa_pipeline.audio.clips import Samples
 from sa_pipeline.files import replacing
 from sa_pipeline.models import heads, whisper_encoder, whisper_layers
-from sa_pipeline.models.windows import BLOCK_SAMPLES, Features, Window
+from sa_pipeline.models.windows import BLOCK_SAMPLES, Window
 from training.corpus import Row
 from training.mixtures import Truth
 
@@ -31,40 +31,6 @@ class Heard:
     windows: Sequence[Window]
     """None at all for a silent clip."""
     truth: Truth
-
-
-@dataclass(frozen=True)
-class Examples:
-    """Clips as the voice heads read them."""
-
-    rows: Sequence[Row]
-    features: Features
-    seconds: NDArray[np.float32]
-    """Zero for a silent clip."""
-    is_plain: Mask
-
-    @classmethod
-    def of(cls, clips: Sequence[Heard], *, is_plain: bool = True) -> "Examples":
-        pooled = [heads.voice_features(clip.windows) for clip in clips]
-        silence = np.zeros_like(next(each[0] for each in pooled if each)), 0.0
-        features, seconds = zip(*(each or silence for each in pooled), strict=True)
-        rows = [clip.row for clip in clips]
-        return cls(rows, np.array(features), np.array(seconds), np.full(len(rows), is_plain))
-
-    def column(self, name: str) -> NDArray[np.str_]:
-        return np.array([getattr(row, name) for row in self.rows])
-
-    def where(self, keep: Mask) -> "Examples":
-        rows = [row for row, kept in zip(self.rows, keep, strict=True) if kept]
-        return Examples(rows, self.features[keep], self.seconds[keep], self.is_plain[keep])
-
-    def __add__(self, other: "Examples") -> "Examples":
-        return Examples(
-            [*self.rows, *other.rows],
-            np.concatenate([self.features, other.features]),
-            np.concatenate([self.seconds, other.seconds]),
-            np.concatenate([self.is_plain, other.is_plain]),
-        )
 
 
 def as_it_is(row: Row, random: np.random.Generator) -> tuple[Samples, Truth]:

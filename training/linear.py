@@ -1,5 +1,6 @@
 """Fits one linear head so that it learns the voice and not the data set, then calibrates it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,8 @@ class Task:
     """How much a clip counts in calibration with its source held out, against with its speaker."""
     is_doubting: bool = False
     """Whether to allow for confident mistakes, as wrong labels and strange sources cause."""
+    corpora: Sequence[Mask] | None = None
+    """What to hold out in turn. By default, each source that can be spared."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +46,15 @@ class Fit:
     """Each example's probabilities from a projection fitted without its speaker."""
     unseen_source: Features
     """The same without its source; NaN where that source cannot be spared."""
+    held_out_logits: Features
+    """Without its source where that can be spared, and else without its speaker."""
 
 
 def fit(task: Task) -> Fit:
     """Project to a few scores; map held-out scores to classes; soften for unseen sources."""
     by_speaker = _held_out(task, [task.folds == fold for fold in np.unique(task.folds)])
     sources = [task.sources == source for source in np.unique(task.sources)]
-    by_source = _held_out(task, [source for source in sources if _can_spare(task, source)])
+    by_source = _held_out(task, task.corpora or [at for at in sources if _can_spare(task, at)])
 
     spread = by_speaker.std()
     classifier = LogisticRegression(C=10, max_iter=1000)
@@ -68,7 +73,9 @@ def fit(task: Task) -> Fit:
         doubt,
     )
     on_scores = Head(head.classes, slope, intercept, doubt)
-    return Fit(head, on_scores.probabilities(by_speaker), on_scores.probabilities(by_source))
+    speakers_out, source_out = map(on_scores.probabilities, (by_speaker, by_source))
+    strictest = np.where(np.isnan(by_source), by_speaker, by_source)
+    return Fit(head, speakers_out, source_out, on_scores.logits(strictest))
 
 
 def _can_spare(task: Task, source: Mask) -> bool:
@@ -76,7 +83,7 @@ def _can_spare(task: Task, source: Mask) -> bool:
     return all(source[task.labels == label].mean() <= _MOST_OF_A_CLASS for label in labels)
 
 
-def _held_out(task: Task, parts: list[Mask]) -> Features:
+def _held_out(task: Task, parts: Sequence[Mask]) -> Features:
     scores = np.full(task.targets.shape, np.nan, np.float32)
     for part in parts:
         weight, bias = _projection(task, ~part)
@@ -86,6 +93,7 @@ def _held_out(task: Task, parts: list[Mask]) -> Features:
 
 def _projection(task: Task, keep: Mask) -> tuple[Features, Features]:
     """Ridge regression on differences within each source and, as far as trusted, between them."""
+    keep = keep & (task.weights > 0)
     features, targets = task.features[keep], task.targets[keep].astype(np.float32)
     weights = (task.weights[keep] / task.weights[keep].sum()).astype(np.float32)
     _, source = np.unique(task.sources[keep], return_inverse=True)

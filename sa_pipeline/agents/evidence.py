@@ -25,6 +25,13 @@ class HeardVoice:
     labels: Mapping[str, Label]
 
 
+@dataclass(frozen=True, eq=False)
+class SpeakerSpeech:
+    """All that one speaker says alone in the recording. Their requests share one instance."""
+
+    clips: tuple[Clip, ...] = field(repr=False)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Evidence:
     """One attribute a kind of evidence. None means forbidden by the contract, or absent."""
@@ -34,6 +41,7 @@ class Evidence:
     voice_type: str | None = None
     """The speaker's perceived gender, which picks the scale that pitch is read on."""
     speaker_history: tuple[HeardVoice, ...] | None = None
+    speaker_speech: SpeakerSpeech | None = None
     emotion_prior: EmotionScores | None = None
     vocal_events: tuple[SoundEvent, ...] | None = None
     neighbours: tuple[Neighbour, ...] | None = None
@@ -67,6 +75,8 @@ class LabelRequest:
     weak_evidence: tuple[EvidenceKind, ...] = ()
     spoken_language: str | None
     language_confidence: float | None = None
+    is_emotion_unmeasured: bool = False
+    """The emotion prior is from a model whose accuracy this project has not measured."""
     label_language: LabelLanguage
     objections: Mapping[str, Objection] = field(default_factory=dict)
     """By field; empty in the first round."""

@@ -2,11 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from sa_pipeline.agents.consensus import LabelsBySegment, Tally
-from sa_pipeline.agents.evidence import Evidence, HeardVoice, Labeler, LabelRequest, Objection
+from sa_pipeline.agents.context import has_words
+from sa_pipeline.agents.evidence import (
+    Evidence,
+    HeardVoice,
+    Labeler,
+    LabelRequest,
+    Objection,
+    SpeakerSpeech,
+)
 from sa_pipeline.audio.clips import Audio, Clip
+from sa_pipeline.config.policy import planning_policy
 from sa_pipeline.errors import ModelError
 from sa_pipeline.frontend.clips import on_channel
 from sa_pipeline.schema.contracts import Contract
@@ -105,6 +115,7 @@ class Labeling:
             "statistics": lambda: prior.statistics,
             "voice_type": lambda: voice_type,
             "speaker_history": lambda: self._history(state, heard),
+            "speaker_speech": lambda: self._speech.get(state.segment.speaker_id),
             "emotion_prior": lambda: prior.emotion_scores,
             "vocal_events": lambda: _events(prior.sound_events, "vocal"),
             "neighbours": lambda: contract.neighbours,
@@ -122,6 +133,7 @@ class Labeling:
             weak_evidence=contract.weak_evidence,
             spoken_language=state.segment.language,
             language_confidence=state.segment.language_confidence,
+            is_emotion_unmeasured=prior.is_emotion_unmeasured,
             label_language=self.label_language,
             objections={name: objections[name] for name in fields} if objections else {},
         )
@@ -129,6 +141,14 @@ class Labeling:
     def _clip(self, state: SegmentState) -> Clip:
         audio = on_channel(self._original, state.segment.channel)
         return Clip(audio, state.segment.start_time, state.segment.end_time)
+
+    @cached_property
+    def _speech(self) -> dict[str, SpeakerSpeech]:
+        clips: dict[str, list[Clip]] = defaultdict(list)
+        for state in filter(has_words, self.states.values()):
+            if state.segment.overlap_ratio <= planning_policy().overlap_ratio:
+                clips[state.segment.speaker_id].append(self._clip(state))
+        return {speaker: SpeakerSpeech(tuple(own)) for speaker, own in clips.items()}
 
     def _history(
         self, state: SegmentState, heard: LabelsBySegment

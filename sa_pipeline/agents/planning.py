@@ -4,15 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sa_pipeline.agents import context
+from sa_pipeline.agents.scales import CHANNEL_EDGES_HZ
 from sa_pipeline.config.policy import FieldPolicy, PlanningPolicy, planning_policy
 from sa_pipeline.config.profile import PlanningSettings
+from sa_pipeline.frontend.cutting import OTHER_VOICE_MS
+from sa_pipeline.models.hearing import MIN_BASELINE_CLIPS
 from sa_pipeline.schema.contracts import Contract, EvidenceKind, SpeakerHistory
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.priors import Acoustics, Prior, Statistics
 from sa_pipeline.schema.state import SegmentState
 
+HISTORY: tuple[EvidenceKind, ...] = ("speaker_history", "speaker_speech")
 CONTEXT: tuple[EvidenceKind, ...] = (
-    "speaker_history",
+    *HISTORY,
     "neighbours",
     "recording_scene",
     "recording_summary",
@@ -113,7 +117,7 @@ def _departures(
     if not settings.use_priors:
         yield Departure("priors are turned off", forbid=PRIORS)
     if history.segment_count == 1:
-        yield Departure("the speaker has no other segment", forbid=("speaker_history",))
+        yield Departure("the speaker has no other segment", forbid=HISTORY)
     if not has_neighbours:
         yield _ISOLATED
     if segment.duration_ms < policy.short_clip_ms:
@@ -123,15 +127,32 @@ def _departures(
             demote=("statistics", "emotion_prior"),
         )
     elif segment.speaker_purity is not None and segment.speaker_purity < policy.min_speaker_purity:
-        yield Departure("the voice matches its speaker poorly", demote=("speaker_history",))
+        yield Departure("the voice matches its speaker poorly", demote=HISTORY)
     if snr_db is not None and snr_db < policy.noisy_snr_db:
         yield Departure(f"the clip is noisy (SNR {snr_db:.0f} dB)", demote=("statistics",))
+    if segment.overlap_ratio * segment.duration_ms >= OTHER_VOICE_MS:
+        yield Departure(
+            "another voice can hide a sound, or pass for one",
+            demote=("vocal_events", "scene_events"),
+        )
+    if _is_lone_call(state, history, settings):
+        yield Departure(
+            "a telephone voice can sound angry, and too little of this one is known",
+            forbid=("emotion_prior",),
+        )
     if segment.overlap_ratio > policy.overlap_ratio:
         yield Departure(
             f"another voice overlaps {segment.overlap_ratio:.0%} of the clip",
             promote=("speaker_history",),
             demote=("statistics", "emotion_prior"),
         )
+
+
+def _is_lone_call(state: SegmentState, history: SpeakerHistory, settings: PlanningSettings) -> bool:
+    cutoff_hz = state.prior.acoustics.cutoff_hz
+    is_call = cutoff_hz is not None and cutoff_hz < CHANNEL_EDGES_HZ[0]
+    has_baseline = settings.use_context and history.segment_count >= MIN_BASELINE_CLIPS
+    return is_call and not has_baseline and not state.prior.is_emotion_unmeasured
 
 
 def _applied(

@@ -10,7 +10,7 @@ from sa_pipeline.agents.scales import NOISY_SNR_DB, QUIET_SNR_DB, pitch_class, s
 from sa_pipeline.config.policy import review_policy
 from sa_pipeline.config.prose import classes_named
 from sa_pipeline.schema.contracts import EvidenceKind
-from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.schema.fields import COARSE_CLASSES, FIELDS, is_true_of
 from sa_pipeline.schema.priors import SoundEvent
 
 Rule = Callable[[Case, str], Verdict | None]
@@ -32,7 +32,9 @@ def judge(case: Case, field: str) -> Verdict:
 
 def speaker_drift(case: Case, field: str) -> Verdict | None:
     claimed, majority = case.labels[field].only_class, case.settled.get(field)
-    if not claimed or not majority or claimed == majority.name:
+    if not claimed or not majority:
+        return None
+    if is_true_of(field, claimed, majority.name) or is_true_of(field, majority.name, claimed):
         return None
     return Verdict(
         f"{claimed} here, but {majority.name} in {majority.share:.0%} of the speaker's "
@@ -117,13 +119,25 @@ def emotion_against_prosody(case: Case, field: str) -> Verdict | None:
         pitch_class(statistics.pitch_hz, case.voice_type) in ("high", "very_high")
     )
     is_subdued = is_flat and not (is_raised or is_high_for_gender or is_heard)
-    if emotion in policy.aroused_emotions and is_subdued:
+    if emotion in COARSE_CLASSES["emotion"]["agitated"] and is_subdued:
         found = f"the pitch spans only {span:.1f} semitones, and the voice is not raised"
-    elif emotion in ("sad", "neutral") and is_raised:
+    elif emotion in ("sad", "neutral", "calm") and is_raised:
         found = f"the voice is {semitones:+.0f} semitones and {decibels:+.0f} dB from its habit"
     else:
         return None
-    return Verdict(f"{emotion}, but {found}", "emotion_against_prosody", (emotion,))
+    refused = (
+        emotion,
+        *(name for name in COARSE_CLASSES[field] if is_true_of(field, name, emotion)),
+    )
+    return Verdict(f"{emotion}, but {found}", "emotion_against_prosody", refused)
+
+
+def emotion_against_events(case: Case, field: str) -> Verdict | None:
+    emotion = case.labels[field].only_class
+    for event in case.labels["paralinguistic"].classes or ():
+        if emotion in (ruled_out := review_policy().emotions_ruled_out.get(event, ())):
+            return Verdict(f"{emotion}, but the clip has a {event}", "related_fields", ruled_out)
+    return None
 
 
 def _above_own_habit(case: Case) -> tuple[float, float]:
@@ -137,10 +151,18 @@ def _above_own_habit(case: Case) -> tuple[float, float]:
     return semitones, decibels
 
 
+def _emotion_support(case: Case) -> float | None:
+    """The label's confidence or, without one, the emotion model's score for its class."""
+    label = case.labels["emotion"]
+    if label.confidence is not None:
+        return label.confidence
+    return heard_emotions(case.state).get(label.only_class or "")
+
+
 def emotion_of_the_voice(case: Case, field: str) -> Verdict | None:
     """Some voices and microphones sound a little sad or angry to a model whatever is said."""
-    label, policy = case.labels[field], review_policy()
-    emotion, confidence = label.only_class, label.confidence
+    emotion, confidence = case.labels[field].only_class, _emotion_support(case)
+    policy = review_policy()
     if emotion is None or emotion == "neutral" or confidence is None:
         return None
     usual = case.usual_emotion_scores.get(emotion, 0)
@@ -159,7 +181,7 @@ def emotion_against_neighbours(case: Case, field: str) -> Verdict | None:
     ]
     if not label.only_class or len(own_turns) < 2:
         return None
-    if label.confidence is not None and label.confidence >= policy.passing_emotion_confidence:
+    if (_emotion_support(case) or 0) >= policy.passing_emotion_confidence:
         return None
     around = [labels[field].only_class for labels in case.adjacent_labels]
     if not all(name in policy.opposed_emotions.get(label.only_class, ()) for name in around):
@@ -264,6 +286,7 @@ RULES: dict[str, dict[Rule, str]] = {
     "speed": _MEASURED,
     "emotion": {
         emotion_against_prosody: "the prosody",
+        emotion_against_events: "the vocal events",
         emotion_of_the_voice: "the speaker's habit",
         emotion_against_neighbours: "the neighbours",
     },

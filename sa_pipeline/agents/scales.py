@@ -42,6 +42,9 @@ IMPURE_BELOW_DB = 4.0
 IMPURE_DB_PER_OCTAVE = 4.0
 TEXT_CONFIDENCE_EDGES = (0.6, 0.8)
 
+CHANNEL_EDGES_HZ = (4500, 6800, 10_500)
+"""Under the first, it is a telephone line."""
+
 QUIET_SNR_DB = 25.0
 """Above it, nothing of note is behind the speech."""
 NOISY_SNR_DB = 16.0

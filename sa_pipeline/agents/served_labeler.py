@@ -15,7 +15,7 @@ from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.served.chat import Chat
 from sa_pipeline.models.served.client import Server
 from sa_pipeline.models.served.replies import Reply
-from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.schema.fields import EMOTIONS, FIELDS
 from sa_pipeline.schema.labels import Label
 
 _NO_DESCRIPTION = ("", UNKNOWN, "null", "none", "na", "未知", "无", "无法判断")
@@ -52,12 +52,15 @@ class ServedLabeler:
         if chosen and not classes:
             return Label.unknown(f"{author} could not tell.")
         words = (classes and description) or class_words(name, classes, request.label_language)
-        if intensity := answer.get("intensity"):
+        intensity = answer.get("intensity") if set(classes) <= set(EMOTIONS) else None
+        if intensity:
             wording = load_wording(request.label_language)
             grade = wording.intensities[intensity]
             words = fill(wording.details.emotion, emotion=words, intensity=grade)
-        confidence, source = _confidence(request, name, classes, reply)
-        return Label(words, classes, confidence, f"Heard by {author}. {source}", intensity)
+        basis = f"Heard by {author}, whose accuracy is unmeasured."
+        if name in reply.probabilities:
+            basis += f" The class's tokens had a probability of {reply.probabilities[name]:.2f}."
+        return Label(words, classes, None, basis, intensity)
 
 
 def _description(answer: dict[str, Any], request: LabelRequest) -> str | None:
@@ -72,25 +75,6 @@ def _described(measured: Label, description: str | None, author: str) -> Label:
     if description is None:
         return measured
     return replace(measured, value=description, basis=f"{measured.basis} Described by {author}.")
-
-
-def _confidence(
-    request: LabelRequest, name: str, classes: tuple[str, ...], reply: Reply
-) -> tuple[float | None, str]:
-    if name in reply.probabilities:
-        return reply.probabilities[name], "Confidence: the probability of the class's tokens."
-    evidence = request.evidence
-    scores = dict(evidence.emotion_prior or {}) if name == "emotion" else {}
-    for event in (*(evidence.vocal_events or ()), *(evidence.scene_events or ())):
-        if _EVENT_KINDS.get(name) == event.kind:
-            scores[event.name] = max(event.score, scores.get(event.name) or 0)
-    known = [score for each in classes if (score := scores.get(each)) is not None]
-    if classes and len(known) == len(classes):
-        return round(min(known), 4), "Confidence: the prior's score for the class."
-    return None, "The server gave no token probabilities, and no prior scores the class."
-
-
-_EVENT_KINDS = {"paralinguistic": "vocal", "background_sound": "background", "environment": "scene"}
 
 
 def load(settings: ServedSettings, runtime: Runtime) -> ServedLabeler:

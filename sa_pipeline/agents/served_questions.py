@@ -10,6 +10,7 @@ from sa_pipeline.config.prompts import Glossary, LabelingPrompt, load_prompt, qu
 from sa_pipeline.config.wording import class_words, load_wording
 from sa_pipeline.models.served.chat import Question
 from sa_pipeline.models.served.replies import Schema, object_of
+from sa_pipeline.schema.contracts import EvidenceKind
 from sa_pipeline.schema.fields import CLOSED_FIELDS, FIELDS, Intensity
 
 UNKNOWN = "unknown"
@@ -23,7 +24,7 @@ def question_for(request: LabelRequest) -> Question:
     prompt = load_prompt(LabelingPrompt, request.label_language)
     glossary = load_prompt(Glossary, request.label_language)
     schemas = {name: _schema(name) for name in request.fields}
-    kinds = [kind for kind in request.priority if getattr(request.evidence, kind) is not None]
+    kinds = [kind for kind in _shown(request) if getattr(request.evidence, kind) is not None]
     lines = [prompt.task, "", prompt.fields]
     for name in request.fields:
         lines.append(f"- {name}: {glossary.fields[name]}{_choices(name, request, prompt)}")
@@ -47,6 +48,11 @@ def question_for(request: LabelRequest) -> Question:
         repair=prompt.repair,
         clip=request.evidence.clip,
     )
+
+
+def _shown(request: LabelRequest) -> list[EvidenceKind]:
+    """A speaker's whole speech would not fit into a prompt."""
+    return [kind for kind in request.priority if kind != "speaker_speech"]
 
 
 def _schema(name: str) -> Schema:
@@ -80,7 +86,7 @@ def _choices(name: str, request: LabelRequest, prompt: LabelingPrompt) -> str:
 def _data(request: LabelRequest) -> dict[str, Any]:
     evidence = request.evidence
     data: dict[str, Any] = {"spoken_language": request.spoken_language}
-    data |= {kind: getattr(evidence, kind) for kind in request.priority if kind != "clip"}
+    data |= {kind: getattr(evidence, kind) for kind in _shown(request) if kind != "clip"}
     if evidence.speaker_history:
         data["speaker_history"] = [
             {name: label.only_class for name, label in voice.labels.items()}

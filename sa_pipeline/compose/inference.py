@@ -4,7 +4,6 @@ It tells nothing of what follows the segment, which a model that learns from it 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import cast
 
 from sa_pipeline.agents.keywords import noun_phrases
@@ -16,7 +15,6 @@ from sa_pipeline.frontend.text import CLOSERS, bare, has_han
 from sa_pipeline.frontend.text_check import is_doubtful
 from sa_pipeline.schema.contracts import Neighbour
 from sa_pipeline.schema.fields import LabelLanguage
-from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.state import SegmentState
 
 REPLY_GAP_MS = range(-500, 4000)
@@ -33,18 +31,8 @@ _YES_OR_NO = {"says_yes_or_no", "agrees", "disagrees", "declines"}
 _SENTENCE_MARKS = tuple(".?!。？！")
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
-    """Whether a segment is its recording's first or last. A missing neighbour does not show it."""
-
-    is_first: bool
-    is_last: bool
-
-
 def compose_inference(
     state: SegmentState,
-    labels: Mapping[str, Label],
-    place: Place,
     numbers: Mapping[str, int],
     language: LabelLanguage,
 ) -> str | None:

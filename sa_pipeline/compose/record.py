@@ -12,7 +12,7 @@ from sa_pipeline.compose.corrected import (
     corrected_reviews,
     corrected_states,
 )
-from sa_pipeline.compose.inference import Place, compose_inference
+from sa_pipeline.compose.inference import compose_inference
 from sa_pipeline.compose.paralanguage import tag_paralanguage
 from sa_pipeline.compose.speakers import speaker_name, speaker_numbers
 from sa_pipeline.compose.style import Style
@@ -61,20 +61,17 @@ def compose_annotations(
     traits_of = compose_traits(states)
 
     annotations = []
-    for index, state in enumerate(states):
+    for state in states:
         segment, reviews = state.segment, reviews_of[state.segment_id]
         labels = {field: reviews[field].label for field in OBSERVED_FIELDS}
         values: dict[str, Any] = {field: label.value for field, label in labels.items()}
         trusted = _undisputed(reviews)
         events = trusted["paralinguistic"].classes if "paralinguistic" in trusted else None
-        place = Place(is_first=index == 0, is_last=index == len(states) - 1)
         own = corrections_of[state.segment_id]
         values["speaker_name"] = names[segment.speaker_id]
         traits = traits_of[state.segment_id]
         values["caption"] = compose_caption(Style.of_labels(trusted, traits), wording)
-        values["contextual_inference"] = compose_inference(
-            state, trusted, place, numbers, label_language
-        )
+        values["contextual_inference"] = compose_inference(state, numbers, label_language)
         values |= {field: own[field].value for field in _TAKEN_AS_TYPED if field in own}
         annotations.append(
             Annotation(

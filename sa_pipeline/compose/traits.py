@@ -12,7 +12,6 @@ from sa_pipeline.schema.priors import Acoustics
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.schema.traits import TRAITS, Traits
 
-CHANNEL_EDGES_HZ = (4500, 6800, 10_500)
 LOUDNESS_EDGES_LUFS = (-32, -16)
 HESITATION_EDGES = (1, 2)
 QUALITY_EDGES = (1.8, 3.0)
@@ -59,7 +58,7 @@ def compose_traits(states: Sequence[SegmentState]) -> dict[str, Traits]:
 
 
 def channel_class(cutoff_hz: float | None) -> str | None:
-    return _graded("channel", cutoff_hz, CHANNEL_EDGES_HZ)
+    return _graded("channel", cutoff_hz, scales.CHANNEL_EDGES_HZ)
 
 
 def is_noisy(acoustics: Acoustics) -> bool:

@@ -47,7 +47,6 @@ class ReviewPolicy(Settings):
     min_witnesses: int
     speaker_majority: float
     scene_majority: float
-    aroused_emotions: tuple[str, ...]
     flat_range_semitones: float
     raised_semitones: float
     raised_db: float
@@ -56,6 +55,7 @@ class ReviewPolicy(Settings):
     above_habit_margin: float
     passing_emotion_confidence: float
     opposed_emotions: dict[str, tuple[str, ...]]
+    emotions_ruled_out: dict[str, tuple[str, ...]]
     lowest_female_pitch_hz: float
     highest_male_pitch_hz: float
     lowest_child_pitch_hz: float

@@ -11,6 +11,7 @@ from sa_pipeline.compose.speakers import renamed
 from sa_pipeline.compose.style import Style
 from sa_pipeline.compose.traits import channel_class
 from sa_pipeline.config.wording import load_wording
+from sa_pipeline.exports.inference import without_emotion
 from sa_pipeline.exports.request import TrainingOptions
 from sa_pipeline.frontend.text import has_han
 from sa_pipeline.schema.annotations import Annotation
@@ -68,8 +69,8 @@ def _pitch_needs_gender(annotation: Annotation) -> bool:
 def _without_mention(annotation: Annotation, withheld: Collection[str]) -> dict[str, Any]:
     """What becomes of the composed fields that state a withheld label. A person's words stay."""
     changes: dict[str, Any] = {}
-    if "emotion" in withheld and annotation.classes["emotion"] != "neutral":
-        changes["contextual_inference"] = None
+    if "emotion" in withheld:
+        changes["contextual_inference"] = without_emotion(annotation)
     if "paralinguistic" in withheld and annotation.classes["paralinguistic"]:
         changes["text_and_paralanguage"] = annotation.text
     return {name: new for name, new in changes.items() if name not in annotation.checked_fields}

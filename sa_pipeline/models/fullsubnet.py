@@ -10,6 +10,7 @@ from sa_pipeline.errors import ModelError, UsageError
 from sa_pipeline.files import file_sha256
 from sa_pipeline.models import hub
 from sa_pipeline.models.adapter_setup import read_options
+from sa_pipeline.models.downloads import download
 from sa_pipeline.models.protocols import Enhancer
 from sa_pipeline.models.runtime import Runtime
 
@@ -49,7 +50,9 @@ def load(settings: StageSettings, runtime: Runtime) -> Enhancer:
     from sa_pipeline.models.fullsubnet_network import read_checkpoint
 
     options, model = read_options(Options, "enhancement", settings), _model(settings)
-    path = _download(model) if model in RELEASES else Path(model)
+    path = Path(model)
+    if model in RELEASES:
+        path = download(RELEASE_URL + model, RELEASES[model].sha256, "fullsubnet", "enhancement")
     network = read_checkpoint(path, _normalisation(path, options.normalisation))
     return network.to(runtime.torch_device())
 
@@ -62,22 +65,6 @@ def _model(settings: StageSettings) -> str:
             f"(a .tar that is not unpacked), or one of the releases {', '.join(RELEASES)}"
         )
     return model
-
-
-def _download(name: str) -> Path:
-    import pooch
-
-    url, folder = RELEASE_URL + name, hub.cache_dir() / "fullsubnet"
-    try:
-        return Path(pooch.retrieve(url, f"sha256:{RELEASES[name].sha256}", name, folder))
-    except ValueError as error:
-        cause = f"its SHA-256 is not {RELEASES[name].sha256}"
-        raise ModelError(f"{url} did not give the released checkpoint: {cause}") from error
-    except OSError as error:
-        raise ModelError(
-            f"cannot download {url} into {folder} ({error}): "
-            "fetch it another way, and set enhancement.model to the file"
-        ) from error
 
 
 def _normalisation(path: Path, chosen: Normalisation | None) -> Normalisation:

@@ -13,8 +13,10 @@ import numpy as np
 
 from sa_pipeline.audio.clips import Clip, Samples
 from sa_pipeline.models import sound_heads
+from sa_pipeline.models.hearing import MIN_SECONDS, Claims, Hearing
+from sa_pipeline.models.pitch import track_pitch
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.models.windows import Features, Head, Scores, Window, as_arrays, heads_in
+from sa_pipeline.models.windows import Features, Head, Window, as_arrays, heads_in
 from sa_pipeline.schema.priors import EmotionScores, SoundEvent
 
 if TYPE_CHECKING:
@@ -23,26 +25,26 @@ if TYPE_CHECKING:
 
 ENCODER = "openai/whisper-base@e37978b90ca9030d5170a5c07aadb050351a65bb"
 ENCODER_DEPTH = 4
-RECIPE = 3
-"""Raise it when a change of code here, in the sound heads or in the encoder changes a result."""
+RECIPE = 4
+"""Raise it when code here, in `hearing`, the sound heads or the encoder changes a result."""
 WEIGHTS = Path(__file__).parent / "weights" / "voice_heads.npz"
 
-MIN_CONFIDENCE: dict[str, float] = {"gender": 0.6, "age": 0.28, "emotion": 0.45}
-"""The top probability under which a label is null."""
+CLAIMS = WEIGHTS.with_name("voice_claims.json")
 
-MIN_SECONDS: dict[str, float] = {"gender": 0.3, "age": 0.6, "emotion": 0.6}
-"""The least sound, pauses not counted, that a head answers on."""
-
+_MIDDLE_HZ = 170
+"""Between men's voices and women's."""
+_MIN_VOICED_FRAMES = 6
 _MEMO_SIZE = 20_000
 
 
 @dataclass(frozen=True)
-class Hearing:
-    """A probability by class, or None where the head abstains."""
+class Voice:
+    """What the voice heads read of a clip."""
 
-    gender: Scores | None = None
-    age: Scores | None = None
-    emotion: Scores | None = None
+    state: Features
+    """The encoder's mean state over what sounds."""
+    octaves: float | None
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -74,23 +76,27 @@ class Weights:
         """What `read` expects in the file."""
         return as_arrays(self.heads) | vars(self.known)
 
-    def hear(self, features: Features, seconds: float) -> Hearing:
-        is_speech = self.heads["speech"].scores(features)["speech"] >= 0.5
-        if not is_speech or self.known.distance(features) > self.known.limit:
-            return Hearing()
-        fields = [name for name, least in MIN_SECONDS.items() if seconds >= least]
-        return Hearing(**{name: self.heads[name].scores(features) for name in fields})
+    def hear(self, voice: Voice) -> Hearing | None:
+        """None for what is not speech, or is unlike all that the heads were fitted on."""
+        is_speech = self.heads["speech"].scores(voice.state)["speech"] >= 0.5
+        is_known = self.known.distance(voice.state) <= self.known.limit
+        if not is_speech or not is_known or voice.seconds < min(MIN_SECONDS.values()):
+            return None
+        names = ("gender", "child", "age", "emotion", "arousal")
+        logits = {name: self.heads[name].logits(voice.state) for name in names}
+        return Hearing(logits, voice.octaves, voice.seconds)
 
 
 class VoiceHeads:
     def __init__(self, device: str) -> None:
         self._device = device
         self._encoder = load_encoder(device)
-        self._weights = Weights.read()
-        self._memo: OrderedDict[bytes, tuple[Hearing, list[SoundEvent]]] = OrderedDict()
+        self.weights = Weights.read()
+        self.claims = Claims.read(CLAIMS)
+        self._memo: OrderedDict[bytes, tuple[Hearing | None, list[SoundEvent]]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def listen(self, samples: Samples) -> Hearing:
+    def listen(self, samples: Samples) -> Hearing | None:
         """Hear 16 kHz mono of any length. The result is shared: do not change its scores."""
         return self._hear(samples)[0]
 
@@ -105,8 +111,10 @@ class VoiceHeads:
         ]
 
     def score_emotion(self, samples: Samples) -> EmotionScores | None:
-        emotion = self.listen(samples).emotion
-        return None if emotion is None else dict(emotion)
+        heard = self.listen(samples)
+        if heard is None or heard.seconds < MIN_SECONDS["emotion"]:
+            return None
+        return dict(self.weights.heads["emotion"].scores_of(heard.logits["emotion"]))
 
     @cached_property
     def _captioner(self) -> "Captioner":
@@ -115,15 +123,15 @@ class VoiceHeads:
 
         return Captioner(ENCODER, self._device)
 
-    def _hear(self, samples: Samples) -> tuple[Hearing, list[SoundEvent]]:
+    def _hear(self, samples: Samples) -> tuple[Hearing | None, list[SoundEvent]]:
         samples = np.ascontiguousarray(samples, dtype=np.float32)
         key = hashlib.sha256(samples.data).digest()
         with self._lock:
             if key not in self._memo:
                 windows = list(self._encoder.windows(samples))
-                pooled = voice_features(windows)
+                voice = voice_of(samples, windows)
                 self._memo[key] = (
-                    self._weights.hear(*pooled) if pooled else Hearing(),
+                    self.weights.hear(voice) if voice else None,
                     sound_heads.sound_events(
                         sound_heads.shipped_heads(),
                         windows,
@@ -136,13 +144,17 @@ class VoiceHeads:
             return self._memo[key]
 
 
-def voice_features(windows: Sequence[Window]) -> tuple[Features, float] | None:
-    """The mean state over what sounds, and how many seconds that is. Silence gives None."""
+def voice_of(samples: Samples, windows: Sequence[Window]) -> Voice | None:
+    """Silence gives None."""
     if not windows:
         return None
     seconds = [window.seconds for window in windows]
-    mean = np.average([window.mean for window in windows], axis=0, weights=seconds)
-    return mean.astype(np.float32), sum(seconds)
+    state = np.average([window.mean for window in windows], axis=0, weights=seconds)
+    pitch_hz = track_pitch(samples)
+    voiced = pitch_hz[pitch_hz > 0]
+    is_voiced = len(voiced) >= _MIN_VOICED_FRAMES
+    octaves = float(np.log2(np.median(voiced) / _MIDDLE_HZ)) if is_voiced else None
+    return Voice(state.astype(np.float32), octaves, sum(seconds))
 
 
 def load_encoder(device: str) -> "WhisperEncoder":
@@ -173,6 +185,6 @@ def load(settings: object, runtime: Runtime) -> VoiceHeads:
 
 @cache
 def revision() -> str:
-    """Covers the weights and every setting; `RECIPE` stands for the code."""
-    settings = (ENCODER, ENCODER_DEPTH, RECIPE, MIN_CONFIDENCE, MIN_SECONDS, sound_heads.settings())
+    """Covers the weights and thresholds; `RECIPE` stands for the code."""
+    settings = (ENCODER, ENCODER_DEPTH, RECIPE, sound_heads.settings(), CLAIMS.read_text("utf-8"))
     return hashlib.sha256(WEIGHTS.read_bytes() + repr(settings).encode()).hexdigest()[:40]

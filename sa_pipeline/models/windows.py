@@ -47,13 +47,21 @@ class Head:
     doubt: Features | float = 0.0
     """Each class's probability that no feature can take away: some voices mislead the head."""
 
+    def logits(self, features: Features) -> Features:
+        return features @ self.weight + self.bias
+
     def probabilities(self, features: Features) -> Features:
-        logits = features @ self.weight + self.bias
-        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        return (1 - np.sum(self.doubt)) * odds / odds.sum(axis=-1, keepdims=True) + self.doubt
+        return self._probabilities_of(self.logits(features))
 
     def scores(self, features: Features) -> Scores:
-        return dict(zip(self.classes, self.probabilities(features).tolist(), strict=True))
+        return self.scores_of(self.logits(features))
+
+    def scores_of(self, logits: Features) -> Scores:
+        return dict(zip(self.classes, self._probabilities_of(logits).tolist(), strict=True))
+
+    def _probabilities_of(self, logits: Features) -> Features:
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        return (1 - np.sum(self.doubt)) * odds / odds.sum(axis=-1, keepdims=True) + self.doubt
 
 
 def heads_in(arrays: Mapping[str, Any]) -> dict[str, Head]:

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from sa_pipeline.config.files import read_config
-from sa_pipeline.config.inference_wording import INFERENCE_FILES
+from sa_pipeline.config.inference_wording import INFERENCE_FILES, NOUNS_FILE
 from sa_pipeline.config.policy import PLANNING_FILE, REVIEW_FILE
 from sa_pipeline.config.profile import Profile
 from sa_pipeline.pipeline.adapters import Adapters
@@ -123,7 +123,7 @@ STAGES = (
         ("emotion", "events"),
         packaged_models=("swift-f0", "silero-vad", "speechmos"),
     ),
-    Stage(tables.CONTRACTS, 2, _STATE, said=_planning, config_files=(PLANNING_FILE,)),
+    Stage(tables.CONTRACTS, 2, _STATE, said=_planning, config_files=(PLANNING_FILE, NOUNS_FILE)),
     Stage(tables.PREDICTIONS, 2, (*_STATE, "contracts"), ("labeling",), _label_language),
     Stage(
         tables.REVIEWS,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio, Clip
 from sa_pipeline.models.dnsmos import score_quality
+from sa_pipeline.models.heads import VoiceHeads
 from sa_pipeline.models.protocols import UNIDENTIFIED, EmotionModel, EventDetector
 from sa_pipeline.models.threads import Threads
 from sa_pipeline.priors.acoustics import Gaps, measure_acoustics
@@ -64,6 +65,7 @@ def measure_priors(
             statistics=replace(priors[index].statistics, singing_score=rounded(singing[index], 3)),
             acoustics=_with_quality(priors[index].acoustics, clip, threads),
             emotion_scores=None if emotion is None else _emotion_scores(emotion, clip),
+            is_emotion_unmeasured=emotion is not None and not isinstance(emotion, VoiceHeads),
             sound_events=None if events is None else _sound_events(events, clip),
         )
         observe.progress(len(segments) + index + 1, 2 * len(segments))

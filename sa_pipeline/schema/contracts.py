@@ -11,6 +11,7 @@ EvidenceKind = Literal[
     "statistics",
     "voice_type",
     "speaker_history",
+    "speaker_speech",
     "emotion_prior",
     "vocal_events",
     "neighbours",

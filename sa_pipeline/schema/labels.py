@@ -15,7 +15,7 @@ class Label:
     classes: Annotated[
         tuple[str, ...] | None, Column("One class, or any number for a list field; null: unknown.")
     ]
-    confidence: Annotated[float | None, share("Null where the backend has no source for it.")]
+    confidence: Annotated[float | None, share("The fitted chance that it is right, else null.")]
     basis: Annotated[str, Column("What the label rests on, or why there is none.")]
     intensity: Annotated[Intensity | None, Column("For emotion alone.")] = None
 

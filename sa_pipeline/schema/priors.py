@@ -78,3 +78,6 @@ class Prior:
     sound_events: Annotated[
         tuple[SoundEvent, ...] | None, Column("Detected events; null if no detector ran.")
     ] = None
+    is_emotion_unmeasured: Annotated[
+        bool, Column("The emotion scores are from a model whose accuracy we have not measured.")
+    ] = False

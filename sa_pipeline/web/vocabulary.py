@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from sa_pipeline.config.wording import load_wording
-from sa_pipeline.schema.fields import FIELDS, LabelLanguage
+from sa_pipeline.schema.fields import EMOTIONS, FIELDS, LabelLanguage
 from sa_pipeline.web.rows import JUDGED_FIELDS
 from sa_pipeline.web.search import FACETS, MEASURES
 from sa_pipeline.web.sound import PEAK_MS, TILE_MS
@@ -15,6 +15,7 @@ def vocabulary() -> dict[str, Any]:
             name: {"group": field.group, "classes": field.classes, "is_list": field.is_list}
             for name, field in FIELDS.items()
         },
+        "graded_emotions": EMOTIONS,
         "judged": JUDGED_FIELDS,
         "facets": FACETS,
         "measures": list(MEASURES),

@@ -1,7 +1,12 @@
+from dataclasses import replace
+
+import pytest
+
 from sa_pipeline.agents.keywords import recurring_keywords
 from sa_pipeline.agents.planning import CONTEXT, PRIORS, write_contracts
 from sa_pipeline.config.profile import PlanningSettings
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
+from sa_pipeline.schema.priors import Acoustics
 from sa_pipeline_tests.states import planned, state
 
 
@@ -18,9 +23,9 @@ def test_every_field_has_a_contract_and_no_observed_field_sees_the_transcript():
 
 
 def test_a_half_second_clip_leans_on_the_speakers_history():
-    assert middle_contracts()["gender"].evidence == ("clip", "speaker_history")
+    assert middle_contracts()["gender"].evidence[:2] == ("clip", "speaker_history")
     short = middle_contracts(ms=500)["gender"]
-    assert short.evidence == ("speaker_history", "clip")
+    assert short.evidence[:2] == ("speaker_history", "clip")
     assert short.notes == ("the clip is only 500 ms long",)
     assert len(short.speaker_history.anchor_ids) == 2  # the short clip is no anchor
 
@@ -31,7 +36,7 @@ def test_noise_and_overlap_demote_the_statistics():
         contracts = middle_contracts(**trouble)
         assert contracts["pitch"].evidence[-1] == "statistics"
         assert contracts["pitch"].weak_evidence == ("statistics",)
-        assert contracts["environment"].notes == ()
+        assert "acoustics" not in contracts["environment"].weak_evidence
 
 
 def test_a_lone_segment_gets_neither_history_nor_neighbours():
@@ -62,6 +67,23 @@ def test_the_kept_context_is_bounded_however_long_the_recording():
     assert [len(each.text) for each in contracts["emotion"].neighbours] == [200, 200]
     summary = contracts["contextual_inference"].recording_summary
     assert (summary.form, summary.speaker_count, summary.main_speaker_id) == ("dialogue", 2, None)
+
+
+@pytest.mark.parametrize(
+    ("cutoff_hz", "count", "is_admitted"), [(4000, 2, False), (4000, 3, True), (8000, 2, True)]
+)
+def test_emotion_on_a_telephone_line_needs_the_speakers_baseline(cutoff_hz, count, is_admitted):
+    states = [
+        replace(each, prior=replace(each.prior, acoustics=Acoustics(cutoff_hz=cutoff_hz)))
+        for each in map(state, range(count))
+    ]
+    assert ("emotion_prior" in planned(states)[0].contracts["emotion"].evidence) == is_admitted
+
+
+def test_a_second_voice_makes_the_detected_sounds_weak_evidence():
+    plain, overlapped = planned([state(0), state(1, overlap_ratio=0.05)])
+    assert "vocal_events" not in plain.contracts["paralinguistic"].weak_evidence
+    assert "vocal_events" in overlapped.contracts["paralinguistic"].weak_evidence
 
 
 def test_keywords_are_nouns_that_recur():

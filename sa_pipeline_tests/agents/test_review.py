@@ -67,6 +67,27 @@ def test_a_conflict_is_caught_and_no_other_label_is_touched(middle, field, wrong
     assert {review.verdict for review in final.values()} == {"accepted"}
 
 
+@pytest.mark.parametrize(
+    ("emotion", "event", "is_disputed"),
+    [
+        ("sad", "laugh", True),
+        ("calm", "cry", True),
+        ("happy", "laugh", False),
+        ("sad", "cough", False),
+    ],
+)
+def test_an_emotion_is_held_against_the_clips_vocal_events(emotion, event, is_disputed):
+    first = {(2, "emotion"): label(emotion), (2, "paralinguistic"): label(event)}
+    _, reviews, _ = reviewed(five(), first, {(2, "emotion"): Label.unknown("withdrawn")})
+    assert objections(reviews) == [("emotion", "related_fields")] * is_disputed
+
+
+@pytest.mark.parametrize(("age", "is_disputed"), [("adult", False), ("teen", True)])
+def test_a_coarser_age_does_not_contradict_the_speakers_band(age, is_disputed):
+    _, reviews, _ = reviewed(five(), {(2, "age"): label(age)})
+    assert objections(reviews) == [("age", "speaker_drift")] * is_disputed
+
+
 def test_words_that_contradict_the_measurement_are_disputed_even_with_the_right_class():
     first = {(2, "speed"): label("very_slow", value="语速很快")}
     _, reviews, _ = reviewed(five(syllables_per_second=1.0), first)

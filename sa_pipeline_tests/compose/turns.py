@@ -1,7 +1,7 @@
 """Composes the inferences of a talk, with the context that Planning would keep."""
 
 from sa_pipeline.agents.planning import write_contracts
-from sa_pipeline.compose.inference import Place, compose_inference
+from sa_pipeline.compose.inference import compose_inference
 from sa_pipeline.compose.speakers import speaker_numbers
 from sa_pipeline.config.profile import PlanningSettings
 from sa_pipeline.schema.priors import Acoustics, Prior, Statistics
@@ -21,7 +21,4 @@ def inferences(turns, spoken="en", language="en", kind=None, topic=None, confide
     tables = segments, transcripts, priors
     contracts = write_contracts(join_state(*tables), PlanningSettings(), kind, topic)
     numbers = speaker_numbers(segment.speaker_id for segment in segments)
-    return [
-        compose_inference(state, {}, Place(False, False), numbers, language)
-        for state in join_state(*tables, contracts)
-    ]
+    return [compose_inference(state, numbers, language) for state in join_state(*tables, contracts)]

@@ -229,7 +229,7 @@ def test_speakers_can_be_reassigned_and_merged(talk):
     talk.correct(0, "speaker_id", "SPK_02", whole_speaker=True)
     talk.correct(2, "speaker_id", "spk_02", whole_speaker=True)
     assert {record["speaker_id"] for record in talk.records} == {"spk_02"}
-    assert "monologue" in talk.records[1]["contextual_inference"]
+    assert "Speaker 2 " in talk.records[1]["contextual_inference"]
     assert len(list(talk.home.recording_dir(talk.id).glob("results/annotations-*"))) == 2
 
 

@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +8,10 @@ import pytest
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio
 from sa_pipeline.models import heads, sound_heads
-from sa_pipeline.models.heads import MIN_CONFIDENCE, Hearing, VoiceHeads, Weights
+from sa_pipeline.models.heads import VoiceHeads, Weights
+from sa_pipeline.models.hearing import MIN_SECONDS, emotion_scores, mean_of, trait_scores
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.schema.fields import EMOTIONS, FIELDS
 from sa_pipeline_tests.shared import CORPUS, ROOT, SAMPLE, needs_corpus
 from training.augment import as_mp3
 
@@ -24,11 +24,13 @@ def turns(recording):
     return [(turn, audio.read(turn["start_time"], turn["end_time"])) for turn in reference]
 
 
-def label(hearing, field):
-    scores = getattr(hearing, field)
-    if scores is None or max(scores.values()) < MIN_CONFIDENCE[field]:
-        return None
-    return max(scores, key=scores.get)
+def scores(hearing, usual=None):
+    fitted = Weights.read().heads
+    return trait_scores(fitted, hearing) | {"emotion": emotion_scores(fitted, hearing, usual)}
+
+
+def label(model, hearing, field, usual=None):
+    return next(iter(model.claims.earned(field, scores(hearing, usual)[field], "zh")), None)
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +57,8 @@ def test_the_revision_follows_the_weights_the_encoder_and_the_thresholds(monkeyp
     revisions = {compute()}
     monkeypatch.setattr(heads, "ENCODER", "another/encoder")
     revisions.add(compute())
-    monkeypatch.setitem(MIN_CONFIDENCE, "age", 0.99)
+    (tmp_path / "claims.json").write_text("{}")
+    monkeypatch.setattr(heads, "CLAIMS", tmp_path / "claims.json")
     revisions.add(compute())
     monkeypatch.setattr(sound_heads, "NOTICED_FROM", 0.99)
     revisions.add(compute())
@@ -69,17 +72,16 @@ def test_stages_share_one_instance(voice_heads, tmp_path):
 
 
 def test_scores_are_probabilities_of_the_fields_classes(voice_heads, sentence):
-    hearing = voice_heads.listen(sentence)
-    for field in MIN_CONFIDENCE:
-        scores = getattr(hearing, field)
-        assert set(scores) == set(FIELDS[field].classes) - {"surprised", "other"}
-        assert sum(scores.values()) == pytest.approx(1, abs=1e-5)
-    assert voice_heads.score_emotion(sentence) == hearing.emotion
+    emotions = voice_heads.score_emotion(sentence)
+    assert set(emotions) == set(EMOTIONS) - {"surprised", "other"}
+    assert sum(emotions.values()) == pytest.approx(1, abs=1e-5)
+    heard = scores(voice_heads.listen(sentence))
+    assert all(set(heard[field]) == set(FIELDS[field].classes) for field in ("gender", "age"))
 
 
 def test_tells_the_samples_two_voices_apart(voice_heads):
     for turn, samples in turns(SAMPLE)[:4]:
-        assert label(voice_heads.listen(samples), "gender") == turn["gender"]
+        assert label(voice_heads, voice_heads.listen(samples), "gender") == turn["gender"]
 
 
 @pytest.mark.parametrize(
@@ -92,9 +94,9 @@ def test_tells_the_samples_two_voices_apart(voice_heads):
     ],
 )
 def test_the_same_speech_scores_the_same(voice_heads, sentence, change, tolerance):
-    before, after = voice_heads.listen(sentence), voice_heads.listen(change(sentence))
-    for field in MIN_CONFIDENCE:
-        assert getattr(after, field) == pytest.approx(getattr(before, field), abs=tolerance)
+    before, after = (scores(voice_heads.listen(each)) for each in (sentence, change(sentence)))
+    for field in MIN_SECONDS:
+        assert after[field] == pytest.approx(before[field], abs=tolerance)
 
 
 @pytest.mark.parametrize(
@@ -112,22 +114,22 @@ def test_the_same_speech_scores_the_same(voice_heads, sentence, change, toleranc
     ],
 )
 def test_abstains_on_what_is_not_speech(voice_heads, samples):
-    assert voice_heads.listen(samples.astype(np.float32)) == Hearing()
+    assert voice_heads.listen(samples.astype(np.float32)) is None
     assert voice_heads.score_emotion(samples.astype(np.float32)) is None
 
 
 def test_each_reason_to_abstain_is_enough(sentence):
     weights = Weights.read()
-    features, _ = heads.voice_features(list(heads.load_encoder("cpu").windows(sentence)))
-    assert weights.hear(features, 2).age is not None
+    voice = heads.voice_of(sentence, list(heads.load_encoder("cpu").windows(sentence)))
+    assert all(scores(weights.hear(voice)).get(field) for field in MIN_SECONDS)
 
-    assert weights.hear(features, 0.2) == Hearing()
-    assert weights.hear(features, 0.5) == Hearing(gender=weights.hear(features, 2).gender)
-    strange = replace(weights, known=replace(weights.known, limit=0.1))
-    assert strange.hear(features, 2) == Hearing()
+    assert weights.hear(replace(voice, seconds=0.2)) is None
+    brief = scores(weights.hear(replace(voice, seconds=0.5)))
+    assert [field for field in brief if brief[field]] == ["gender"]
+    assert replace(weights, known=replace(weights.known, limit=0.1)).hear(voice) is None
     speech = weights.heads["speech"]
     doubting = {**weights.heads, "speech": replace(speech, classes=speech.classes[::-1])}
-    assert replace(weights, heads=doubting).hear(features, 2) == Hearing()
+    assert replace(weights, heads=doubting).hear(voice) is None
 
 
 def test_the_memo_is_bounded_and_changes_no_result(sentence, monkeypatch):
@@ -140,17 +142,17 @@ def test_the_memo_is_bounded_and_changes_no_result(sentence, monkeypatch):
     fresh.listen(sentence[16_000:])
     again = fresh.listen(sentence)
     assert again is not first
-    assert again == first
+    assert scores(again) == scores(first)
 
 
 @needs_corpus
-def test_adults_reading_mandarin_are_adult_and_neutral(voice_heads):
-    recordings = [CORPUS / "timeline" / f"{name}.opus" for name in ("zh_05", "zh_07")]
-    hearings = [voice_heads.listen(samples) for path in recordings for _, samples in turns(path)]
-    ages = Counter(label(hearing, "age") for hearing in hearings)
-    emotions = Counter(label(hearing, "emotion") for hearing in hearings)
-
-    assert ages["child"] + ages["teen"] <= 0.05 * len(hearings)
-    assert ages["young_adult"] + ages["middle_aged"] >= 0.6 * len(hearings)
-    assert emotions["neutral"] >= 0.7 * len(hearings)
-    assert emotions["neutral"] + emotions[None] >= 0.9 * len(hearings)
+def test_a_call_in_a_bright_voice_has_adults_and_no_anger(voice_heads):
+    call = turns(CORPUS / "natural" / "en_call_00d676.flac")
+    heard = [voice_heads.listen(samples) for turn, samples in call if turn["speaker_id"] == "agent"]
+    usual = mean_of(hearings := list(filter(None, heard)))
+    assert label(voice_heads, usual, "age") == "adult"
+    emotions = (emotion_scores(voice_heads.weights.heads, each, usual) for each in hearings)
+    stated = {
+        name for each in emotions for name in voice_heads.claims.earned("emotion", each, "en")
+    }
+    assert stated <= {"neutral", "calm"}

@@ -9,7 +9,7 @@ from transformers.models.whisper import modeling_whisper
 from sa_pipeline.audio.clips import MODEL_RATE, Audio
 from sa_pipeline.errors import ModelError
 from sa_pipeline.models import whisper_captions
-from sa_pipeline.models.heads import ENCODER, ENCODER_DEPTH, voice_features
+from sa_pipeline.models.heads import ENCODER, ENCODER_DEPTH, voice_of
 from sa_pipeline.models.hub import model_file
 from sa_pipeline.models.whisper_encoder import WhisperEncoder
 from sa_pipeline_tests.shared import SAMPLE
@@ -50,13 +50,14 @@ def test_matches_the_encoder_of_transformers(encoder, sentence):
 
 
 def test_long_audio_is_heard_to_its_end_in_short_windows(encoder, sentence, monkeypatch):
-    _, seconds = voice_features(list(encoder.windows(sentence)))
+    seconds = voice_of(sentence, list(encoder.windows(sentence))).seconds
     lengths = []
     states = encoder.states
     monkeypatch.setattr(encoder, "states", lambda mel: lengths.append(mel.shape[1]) or states(mel))
 
     silence = np.zeros(60 * MODEL_RATE, np.float32)
-    _, total = voice_features(list(encoder.windows(np.concatenate([sentence, silence, sentence]))))
+    twice = np.concatenate([sentence, silence, sentence])
+    total = voice_of(twice, list(encoder.windows(twice))).seconds
 
     assert total == pytest.approx(2 * seconds, rel=0.05)
     assert len(lengths) == 2
@@ -73,12 +74,10 @@ def test_a_damaged_download_is_named(tmp_path):
 def test_the_captions_tokens_spell_their_words():
     decode = Tokenizer.from_file(str(model_file(ENCODER, "tokenizer.json"))).decode
     assert decode(list(whisper_captions.PROMPT), skip_special_tokens=False) == (
-        "<|startoftranscript|><|en|><|transcribe|><|notimestamps|> (c"
+        "<|startoftranscript|><|en|><|transcribe|><|notimestamps|> ("
     )
-    words = [decode([token]) for token in whisper_captions.LAUGH_TOKENS]
-    assert words == ["laughs", "laughing", "laughter", "chuckles"]
-    endings = [decode([token]) for token in whisper_captions.COUGH_ENDINGS]
-    assert endings == ["oughs", "oughing", "ough"]
+    for spellings in whisper_captions.CAPTIONS.values():
+        assert [decode(list(tokens)) for tokens in spellings.values()] == list(spellings)
 
 
 def test_captions_are_near_those_of_transformers_with_all_its_padding(sentence):
@@ -88,14 +87,16 @@ def test_captions_are_near_those_of_transformers_with_all_its_padding(sentence):
     reference = modeling_whisper.WhisperForConditionalGeneration.from_pretrained(
         model_file(ENCODER, "model.safetensors").parent
     )
+    laughs, coughs = (list(whisper_captions.CAPTIONS[name].values()) for name in ("laugh", "cough"))
+    stem = coughs[0][0]
     with torch.no_grad():
         logits = reference(
             torch.tensor(np.array(log_mel.input_features)),
-            decoder_input_ids=torch.tensor([whisper_captions.PROMPT]),
+            decoder_input_ids=torch.tensor([[*whisper_captions.PROMPT, stem]]),
         ).logits
     first, second = logits[0, -2:].softmax(dim=1)
-    laugh = first[list(whisper_captions.LAUGH_TOKENS)].sum()
-    cough = first[whisper_captions.PROMPT[-1]] * second[list(whisper_captions.COUGH_ENDINGS)].sum()
+    laugh = first[[token for (token,) in laughs]].sum()
+    cough = first[stem] * second[[ending for _, ending in coughs]].sum()
 
     scores = whisper_captions.Captioner(ENCODER, "cpu").scores(sound)
 

@@ -4,11 +4,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sa_pipeline.models.heads import KnownSpeech, Weights
+from sa_pipeline.models.heads import KnownSpeech, Voice, Weights
 from sa_pipeline.models.windows import Window
 from training import linear, mixtures, sound_tasks, synthetic, tasks
 from training.corpus import Row, read_rows
-from training.features import Examples, Heard
+from training.features import Heard
+from training.voice_features import Examples
 
 
 def confounded_task():
@@ -83,11 +84,24 @@ def test_only_rows_that_may_be_trained_on_are(tmp_path):
     assert (row.speaker, row.age, row.emotion) == ("a", "teen", "neutral")
 
 
-def test_gender_is_scored_on_the_speech_of_teens_and_adults():
-    adult = Row(Path("a.opus"), "set", "speech", "a", "en", "male", 30, "")
-    rows = [adult, replace(adult, years=8), replace(adult, kind="sound"), replace(adult, gender="")]
-    examples = Examples(rows, np.zeros((4, 2)), np.ones(4), np.ones(4, bool))
-    assert tasks.labelled(examples, "gender").rows == [adult]
+def examples(rows, octaves, variants=None):
+    voices = [Voice(np.zeros(2), each, 3) for each in octaves]
+    return Examples(rows, voices, variants or ["plain"] * len(rows))
+
+
+MAN = Row(Path("a.opus"), "common-voice", "speech", "a", "en", "male", 30, "neutral")
+
+
+def test_gender_is_not_learnt_from_children_or_from_resized_voices():
+    woman = replace(MAN, speaker="b", gender="female")
+    rows = [MAN, woman, replace(MAN, speaker="c", years=8), woman]
+    task = tasks.gender_task(examples(rows, [0] * 4, ["plain", "call", "plain", "resized"]))
+    assert (task.weights > 0).tolist() == [True, True, False, False]
+
+
+def test_a_reader_whose_pitch_belies_their_profile_is_left_out_but_an_actor_is_not():
+    rows = [MAN, replace(MAN, speaker="b"), replace(MAN, speaker="c", dataset="crema-d")]
+    assert tasks.believable(examples(rows, [-0.4, 0.6, 0.6])).rows == [rows[0], rows[2]]
 
 
 @pytest.mark.parametrize(("sound", "label"), [("cough", "cough"), ("dog", "other")])

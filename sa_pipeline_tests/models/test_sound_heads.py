@@ -96,7 +96,7 @@ def test_the_voice_and_the_sounds_share_one_pass(detect, sentence, monkeypatch):
     shared, samples = heads.shared_heads(Runtime()), sentence[:30_000]
     assert detect(samples)
     monkeypatch.setattr(shared, "_encoder", None)
-    assert shared.listen(samples).gender is not None
+    assert shared.listen(samples) is not None
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ import polars as pl
 import pytest
 
 from sa_pipeline.exports.formats import FORMATS
+from sa_pipeline.schema.annotations import MEASURES
 from sa_pipeline_tests.keeping.project import Project
 from sa_pipeline_tests.keeping.project import contents as files_in
 from sa_pipeline_tests.web import scene
@@ -40,7 +41,7 @@ def test_it_opens_whole_and_can_be_corrected_rolled_back_and_backfilled(ask, cli
     written = json.loads((home.output_dir / "talk.json").read_bytes())
     shown = ask("sql", "FROM annotations ORDER BY start_time")
     for record in written:
-        record["measures"] |= {"uncovered_ms": None, "unsupported_share": None}
+        record["measures"] = dict.fromkeys(MEASURES) | record["measures"]
     assert [{key: row[key] for key in written[0]} for row in shown] == written
     assert ask("sql", "SELECT metadata FROM recordings") == [{"metadata": {"licence": "CC0"}}]
     explained = ask("explain", SEGMENT, "gender")

@@ -63,7 +63,8 @@ def test_answers_become_labels_in_the_label_language(agents, server):
         background_sound={"classes": [], "description": "很安静"},
     )
     found = labels(agents, language="zh")
-    assert (found["gender"].value, found["gender"].confidence) == ("女声", 0.9)
+    assert (found["gender"].value, found["gender"].confidence) == ("女声", None)
+    assert "unmeasured" in found["gender"].basis and "0.90" in found["gender"].basis
     assert (found["emotion"].value, found["emotion"].intensity) == ("兴奋（较强）", "strong")
     assert found["paralinguistic"].classes == ("laugh", "sigh")
     assert found["texture"].value == "音色明亮"
@@ -88,12 +89,14 @@ def test_an_invalid_field_is_null_with_its_reason_and_the_others_stand(agents, s
     assert found["gender"].classes == ("female",)
 
 
-def test_without_token_probabilities_confidence_is_the_priors_or_null(agents, server):
+def test_a_coarse_emotion_has_no_intensity_and_no_label_a_confidence(agents, server):
     server.has_logprobs = False
-    answering(server, "labeling", emotion={"class": "angry"}, paralinguistic={"classes": ["laugh"]})
+    answering(
+        server, "labeling", emotion={"class": "agitated"}, paralinguistic={"classes": ["laugh"]}
+    )
     found = labels(agents, [state(0, events=(LAUGH,))])
-    confidences = [found[name].confidence for name in ("emotion", "paralinguistic", "gender")]
-    assert confidences == [0.1, 0.6, None]
+    assert (found["emotion"].classes, found["emotion"].intensity) == (("agitated",), None)
+    assert {label.confidence for label in found.values()} == {None}
     assert not any("confidence" in str(request.schema) for request in server.requests)
 
 

@@ -186,5 +186,5 @@ def test_both_languages_have_every_word(reading):
     words = reading.get("vocabulary")["words"]
     assert (words["zh"]["emotion"]["neutral"], words["en"]["emotion"]["neutral"]) == (
         "平静",
-        "calm",
+        "neutral",
     )

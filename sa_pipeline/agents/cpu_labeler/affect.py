@@ -1,51 +1,49 @@
-"""Emotion and vocal events, from their priors."""
-
-from dataclasses import replace
+"""Emotion: a class where one is earned, else calm or agitated, else null."""
 
 from sa_pipeline.agents.cpu_labeler.answers import answer, describe_scores
+from sa_pipeline.agents.cpu_labeler.ear import Ear
 from sa_pipeline.agents.evidence import LabelRequest
-from sa_pipeline.config.wording import emotion_words
-from sa_pipeline.models.heads import MIN_CONFIDENCE
-from sa_pipeline.schema.fields import Intensity
+from sa_pipeline.models.hearing import EMOTION_LANGUAGES, MIN_BASELINE_CLIPS
+from sa_pipeline.schema.fields import EMOTIONS
 from sa_pipeline.schema.labels import Label
 
-LONE_EMOTION_MARGIN = 0.1
-"""How much surer an emotion must be that the speaker's adjacent turns do not share."""
-STRONG_FROM = 0.85
-WEAK_FROM_NEUTRAL = 0.2
+MIN_UNMEASURED_SCORE = 0.45
 
 
-def emotion(request: LabelRequest) -> Label:
+def emotion(ear: Ear, request: LabelRequest) -> Label:
     prior = request.evidence.emotion_prior or {}
-    scores = {name: score for name, score in prior.items() if score is not None}
-    if not scores:
+    if not (given := {name: score for name, score in prior.items() if score is not None}):
         return Label.unknown("No emotion model answered on this clip.")
-    top = max(scores, key=scores.__getitem__)
-    basis, needed = f"The emotion model gives {describe_scores(scores)}.", MIN_CONFIDENCE["emotion"]
-    nearby = {
-        turn.likely_emotion
-        for turn in request.evidence.neighbours or ()
-        if turn.is_same_speaker and turn.likely_emotion
-    }
-    if top != "neutral" and nearby and top not in nearby:
-        basis += f" The speaker's adjacent turns sound {' and '.join(sorted(nearby))}."
-        needed += LONE_EMOTION_MARGIN
-    if scores[top] < needed:
-        return Label.unknown(f"{basis} None reaches {needed:.2f}.")
-    label = answer(
-        request, "emotion", [top], confidence=scores[top], basis=basis, source="emotion_prior"
-    )
-    if label.classes is None:
-        return label
-    intensity = _intensity(top, scores)
-    words = emotion_words(top, intensity, request.label_language)
-    return replace(label, value=words, intensity=intensity)
+    objection = request.objections.get("emotion")
+    refused = objection.unsupported_classes if objection else ()
+    top = max(given, key=given.__getitem__)
+    if request.is_emotion_unmeasured and given[top] >= MIN_UNMEASURED_SCORE and top not in refused:
+        basis = f"The emotion model, whose accuracy is unmeasured, gives {describe_scores(given)}."
+        return answer(
+            request, "emotion", [top], margin=given[top], basis=basis, source="emotion_prior"
+        )
 
-
-def _intensity(top: str, scores: dict[str, float]) -> Intensity:
-    """How plainly the emotion stands out from a neutral voice."""
-    if top == "neutral":
-        return "medium"
-    if scores[top] >= STRONG_FROM:
-        return "strong"
-    return "weak" if scores.get("neutral", 0) >= WEAK_FROM_NEUTRAL else "medium"
+    usual = ear.usual(request)
+    if not (scores := ear.emotion_scores(ear.own(request), usual)):
+        return Label.unknown("The emotion head heard too little speech that it knows.")
+    if request.is_emotion_unmeasured or request.spoken_language not in EMOTION_LANGUAGES:
+        scores = {name: score for name, score in scores.items() if name not in EMOTIONS}
+        if not scores:
+            return Label.unknown("Calm or agitated can only be told against more of the speaker.")
+    basis = "On this clip alone"
+    if usual and usual.clips >= MIN_BASELINE_CLIPS:
+        basis = f"Against the speaker's {usual.clips} clips"
+    basis += f": {describe_scores(scores)}."
+    for name, confidence in ear.earned(request, "emotion", scores).items():
+        if name not in refused:
+            return answer(
+                request,
+                "emotion",
+                [name],
+                confidence=confidence,
+                basis=basis,
+                source="emotion_prior",
+            )
+    if objection:
+        return Label.unknown(f"Withdrawn after review: {objection.reason}")
+    return Label.unknown(f"{basis} At such scores, no class is right often enough.")

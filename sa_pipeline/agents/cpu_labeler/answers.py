@@ -10,9 +10,8 @@ from sa_pipeline.config.wording import Details, class_words, load_wording
 from sa_pipeline.schema.contracts import EvidenceKind
 from sa_pipeline.schema.labels import Label
 
-WEAK_DISCOUNT = 0.8
-"""What is left of a confidence that rests on evidence which the contract calls weak."""
-MIN_WEAK_CONFIDENCE = 0.55
+NEEDED_ON_WEAK_EVIDENCE = 0.7
+"""The confidence or margin that a label needs where the contract calls its source weak."""
 
 
 def details(request: LabelRequest) -> Details:
@@ -24,15 +23,20 @@ def answer(
     field: str,
     classes: Sequence[str],
     *,
-    confidence: float | None,
     basis: str,
     source: EvidenceKind,
+    confidence: float | None = None,
+    margin: float | None = None,
     detail: str | None = None,
 ) -> Label:
-    """The label in words, or null if it is doubtful and its source is only weak evidence."""
+    """The label in words, or null if it is doubtful and its source is only weak evidence.
+
+    `confidence` is a fitted chance of being right. `margin` is any other sign of it, from 0 to 1,
+    such as a measure's distance from an edge, and is not shown.
+    """
     if source in request.weak_evidence:
-        confidence = confidence and confidence * WEAK_DISCOUNT
-        if confidence is not None and confidence < MIN_WEAK_CONFIDENCE:
+        support = margin if confidence is None else confidence
+        if support is not None and support < NEEDED_ON_WEAK_EVIDENCE:
             return Label.unknown(f"{basis} Too doubtful, since `{source}` is weak evidence here.")
         basis += f" `{source}` is weak evidence here."
     words = class_words(field, classes, request.label_language)

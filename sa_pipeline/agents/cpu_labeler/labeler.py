@@ -5,25 +5,23 @@ from functools import partial
 
 from sa_pipeline import observe
 from sa_pipeline.agents.cpu_labeler import affect, prosody, scene, speaker, voice
+from sa_pipeline.agents.cpu_labeler.ear import Ear
 from sa_pipeline.agents.evidence import Labeler, LabelRequest, Objection
 from sa_pipeline.config.profile import StageSettings
-from sa_pipeline.models.heads import shared_heads
+from sa_pipeline.models.heads import VoiceHeads, shared_heads
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.schema.labels import Label
 
-CLEAR_SUPPORT = 0.7
-"""The confidence that another class needs where the contract says to abstain."""
-
 
 class CpuLabeler:
-    def __init__(self, listen: speaker.Listen) -> None:
-        self._listen = listen
+    def __init__(self, model: VoiceHeads) -> None:
+        self._model = model
 
     def label(self, requests: Sequence[LabelRequest]) -> list[dict[str, Label]]:
-        ear = speaker.Ear(self._listen)
+        ear = Ear(self._model)
         rules: dict[str, Callable[[LabelRequest], Label]] = {
-            "gender": partial(speaker.gender, ear),
-            "age": partial(speaker.age, ear),
+            "gender": partial(speaker.trait, ear, "gender"),
+            "age": partial(speaker.trait, ear, "age"),
             "accent": speaker.accent,
             "pitch": prosody.pitch,
             "speed": prosody.speed,
@@ -31,7 +29,7 @@ class CpuLabeler:
             "tone": prosody.tone,
             "texture": voice.texture,
             "pronunciation": voice.pronunciation,
-            "emotion": affect.emotion,
+            "emotion": partial(affect.emotion, ear),
             "paralinguistic": scene.paralinguistic,
             "environment": scene.environment,
             "background_sound": scene.background_sound,
@@ -49,16 +47,15 @@ class CpuLabeler:
 
 
 def _obey(label: Label, objection: Objection | None) -> Label:
-    if objection is None or label.classes is None:
+    """Only a voice that differs from its speaker's is insisted on: the speaker may be wrong."""
+    if objection is None or label.classes is None or objection.rule == "speaker_drift":
         return label
     is_unsupported = bool(set(label.classes) & set(objection.unsupported_classes))
-    if objection.on_conflict == "abstain":
-        is_new = label.classes != objection.label.classes and not is_unsupported
-        stands = is_new and (label.confidence or 0) >= CLEAR_SUPPORT
-    else:
-        stands = not (objection.on_conflict == "follow_audio" and is_unsupported)
-    return label if stands else Label.unknown(f"Withdrawn after review: {objection.reason}")
+    is_repeated = objection.on_conflict == "abstain" and label.classes == objection.label.classes
+    if is_unsupported or is_repeated:
+        return Label.unknown(f"Withdrawn after review: {objection.reason}")
+    return label
 
 
 def load(settings: StageSettings, runtime: Runtime) -> Labeler:
-    return CpuLabeler(shared_heads(runtime).listen)
+    return CpuLabeler(shared_heads(runtime))

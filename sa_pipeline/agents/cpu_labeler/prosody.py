@@ -17,7 +17,7 @@ from sa_pipeline.schema.priors import Statistics
 MIN_RHYTHM_MS = 1500
 LONG_PAUSE_MS = 700
 
-# Standard errors. Those of a whole clip's statistics grow as the clip gets shorter.
+# Assumed standard errors. Those of a whole clip's statistics grow as the clip gets shorter.
 PITCH_ERROR_SEMITONES = 0.6
 SPEED_ERROR_RATIO = 0.06
 SPEED_ERROR_SYLLABLES = 0.5
@@ -45,7 +45,7 @@ def pitch(request: LabelRequest) -> Label:
             f"The class of {stats.pitch_hz:.0f} Hz depends on the gender, which is not known."
         )
     error = PITCH_ERROR_SEMITONES * _shortness(request) / 12
-    confidence = min(
+    margin = min(
         chance_inside(log2(stats.pitch_hz), [log2(edge) for edge in edges], error)
         for edges in scales.pitch_scales(voice_type)
     )
@@ -55,7 +55,7 @@ def pitch(request: LabelRequest) -> Label:
         request,
         "pitch",
         [name],
-        confidence=confidence,
+        margin=margin,
         basis=basis + ("." if ending is None else f"; it ends {ending:+.1f} semitones."),
         source="statistics",
         detail=_ending_words(request, ending),
@@ -79,8 +79,8 @@ def speed(request: LabelRequest) -> Label:
             return Label.unknown(f"Fewer than {MIN_SYLLABLES} syllables have no pace.")
         error = hypot(error, SPEED_ERROR_SYLLABLES / syllables)
     edges = [log(edge) for edge in scales.SPEED_EDGES[language]]
-    confidence = chance_inside(log(rate), edges, error)
-    return answer(request, "speed", [name], confidence=confidence, basis=basis, source="statistics")
+    margin = chance_inside(log(rate), edges, error)
+    return answer(request, "speed", [name], margin=margin, basis=basis, source="statistics")
 
 
 def rhythm(request: LabelRequest) -> Label:
@@ -106,7 +106,7 @@ def rhythm(request: LabelRequest) -> Label:
         request,
         "rhythm",
         [name],
-        confidence=chance_inside(stats.pause_ratio, edges, PAUSE_RATIO_ERROR),
+        margin=chance_inside(stats.pause_ratio, edges, PAUSE_RATIO_ERROR),
         basis=basis + (f", the longest {max(lengths)} ms." if lengths else "."),
         source="statistics",
         detail=_pause_words(request, lengths),
@@ -120,7 +120,7 @@ def tone(request: LabelRequest) -> Label:
     spread, ending = stats.pitch_range_semitones, stats.pitch_end_semitones
     edges = scales.pitch_range_edges(request.spoken_language)
     name = ("flat", "even", "lively")[bisect_right(edges, spread)]
-    confidence = chance_inside(spread, edges, RANGE_ERROR_SEMITONES * _shortness(request))
+    margin = chance_inside(spread, edges, RANGE_ERROR_SEMITONES * _shortness(request))
     basis = f"The pitch spans {spread:.1f} semitones and ends {ending:+.1f}"
     detail, stress = None, stats.energy_range_db
     if stress is not None:
@@ -131,15 +131,15 @@ def tone(request: LabelRequest) -> Label:
         if name == "lively":
             name = "emphatic" if step == 2 else name
             edge = scales.ENERGY_RANGE_EDGES_DB[1:]
-            confidence *= chance_inside(stress, edge, ENERGY_RANGE_ERROR_DB)
+            margin *= chance_inside(stress, edge, ENERGY_RANGE_ERROR_DB)
     rise = scales.rising_edge(request.spoken_language)
     if ending >= rise:
-        name, confidence = "rising", chance_inside(ending, [rise], ENDING_ERROR_SEMITONES)
+        name, margin = "rising", chance_inside(ending, [rise], ENDING_ERROR_SEMITONES)
     return answer(
         request,
         "tone",
         [name],
-        confidence=confidence,
+        margin=margin,
         basis=f"{basis}.",
         source="statistics",
         detail=detail,

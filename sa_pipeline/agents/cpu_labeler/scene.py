@@ -7,14 +7,14 @@ from collections.abc import Iterable
 
 from sa_pipeline.agents.cpu_labeler.answers import answer, describe_scores
 from sa_pipeline.agents.evidence import LabelRequest
-from sa_pipeline.agents.scales import NOISY_SNR_DB, QUIET_SNR_DB
+from sa_pipeline.agents.scales import CHANNEL_EDGES_HZ, NOISY_SNR_DB, QUIET_SNR_DB
 from sa_pipeline.models.protocols import MIN_EVENT_SCORE, UNIDENTIFIED
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.priors import SoundEvent
 
 USUAL_EVENT_SCORE = MIN_EVENT_SCORE / 2
 """Enough for a class that the recording as a whole also has."""
-ECHO_SHOWS_FROM_HZ = 4500
+ECHO_SHOWS_FROM_HZ = CHANNEL_EDGES_HZ[0]
 """Through a telephone's band, a small room often passes for a dry one."""
 
 

@@ -9,7 +9,7 @@ from sa_pipeline.agents.evidence import LabelRequest
 from sa_pipeline.schema.labels import Label
 
 MIN_TEXTURE_MS = 600
-MIN_IMPURE_CONFIDENCE = 0.8
+MIN_IMPURE_MARGIN = 0.8
 HARMONICITY_ERROR_DB = 1.5
 TILT_ERROR_DB = 2.0
 TEXT_CONFIDENCE_ERROR = 0.06
@@ -26,11 +26,11 @@ def texture(request: LabelRequest) -> Label:
     harmonicity, tilt = stats.harmonicity_db, stats.spectral_tilt_db
     basis = f"Harmonics-to-noise ratio {harmonicity:.1f} dB, spectral tilt {tilt:.1f} dB."
     impure_below = scales.harmonicity_edge(stats.pitch_hz)
-    confidence = chance_inside(harmonicity, [impure_below], HARMONICITY_ERROR_DB)
+    margin = chance_inside(harmonicity, [impure_below], HARMONICITY_ERROR_DB)
     edges: scales.Edges
     if harmonicity >= impure_below:
         edges, names = scales.TILT_EDGES_DB, ("mellow", "clear", "bright")
-    elif "statistics" in request.weak_evidence or confidence < MIN_IMPURE_CONFIDENCE:
+    elif "statistics" in request.weak_evidence or margin < MIN_IMPURE_MARGIN:
         return Label.unknown(f"{basis} Noise or a fast-moving pitch could measure the same.")
     else:
         edges, names = scales.TILT_EDGES_DB[:1], ("breathy", "rough", "rough")
@@ -38,7 +38,7 @@ def texture(request: LabelRequest) -> Label:
         request,
         "texture",
         [names[bisect_right(edges, tilt)]],
-        confidence=confidence * chance_inside(tilt, edges, TILT_ERROR_DB),
+        margin=margin * chance_inside(tilt, edges, TILT_ERROR_DB),
         basis=basis,
         source="statistics",
     )
@@ -57,7 +57,7 @@ def pronunciation(request: LabelRequest) -> Label:
         request,
         "pronunciation",
         [name],
-        confidence=chance_inside(stats.text_confidence, edges, TEXT_CONFIDENCE_ERROR),
+        margin=chance_inside(stats.text_confidence, edges, TEXT_CONFIDENCE_ERROR),
         basis=basis,
         source="statistics",
     )

@@ -95,7 +95,7 @@ class Chat:
         reply = self._probe()
         report += f", answered in {time.perf_counter() - started:.1f} s"
         if self.options.get("logprobs") and not reply.probabilities:
-            report += ", without token probabilities: most confidences will be null"
+            report += ", without token probabilities"
         return report
 
     def _ask(self, question: Question) -> Reply:

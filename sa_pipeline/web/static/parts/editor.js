@@ -30,7 +30,9 @@ export function editor(segment, field, host) {
   const correct = (value, words) => host.edits.correct(field, value, words, { isWhole });
   if (field === "speaker_id") parts.push(speakerChoices(segment, choice, correct));
   else if (about?.classes.length) parts.push(classChoices(segment, field, choice, correct));
-  if (field === "emotion" && segment.emotion) parts.push(intensities(segment, keys, host));
+  if (field === "emotion" && vocabulary.graded_emotions.includes(segment.emotion)) {
+    parts.push(intensities(segment, keys, host));
+  }
   if (mayBeWhole) {
     keys.w = () => host.setWholeSpeaker(!host.isWholeSpeaker);
     parts.push(wholeSpeakerBox(segment, field, isWhole, keys.w));
