@@ -32,8 +32,9 @@ TOGETHER = PRECISION | {"emotion": 0.87}
 """The same for a field's answers on held-out corpora. The acted ones hold only clear takes."""
 LEAST_CONFIDENCE = 0.6
 """No single answer is less sure, however right all of them are together."""
-SURER_CLASSES = {"female": 0.9, "male": 0.9, "adult": 0.9}
-"""These are so common that their sure answers would carry any number of guesses."""
+SURER_CLASSES = {"female": 0.9, "male": 0.9, "adult": 0.9, "agitated": 0.9}
+"""The first three are so common that their sure answers would carry any number of guesses.
+The last is far rarer in talk than among actors."""
 LANGUAGES = ("en", "zh")
 CHILD_SHARE = 0.03
 """Children for each other speaker, where gender is judged."""

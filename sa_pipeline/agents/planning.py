@@ -144,7 +144,7 @@ def _departures(
         yield Departure(
             f"another voice overlaps {segment.overlap_ratio:.0%} of the clip",
             promote=("speaker_history",),
-            demote=("statistics", "emotion_prior"),
+            demote=("clip", "statistics", "emotion_prior"),
         )
 
 

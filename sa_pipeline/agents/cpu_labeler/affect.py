@@ -4,6 +4,7 @@ from sa_pipeline.agents.cpu_labeler.answers import answer, describe_scores
 from sa_pipeline.agents.cpu_labeler.ear import Ear
 from sa_pipeline.agents.evidence import LabelRequest
 from sa_pipeline.models.hearing import EMOTION_LANGUAGES, MIN_BASELINE_CLIPS
+from sa_pipeline.models.protocols import UNIDENTIFIED
 from sa_pipeline.schema.fields import EMOTIONS
 from sa_pipeline.schema.labels import Label
 
@@ -25,7 +26,7 @@ def emotion(ear: Ear, request: LabelRequest) -> Label:
 
     usual = ear.usual(request)
     if not (scores := ear.emotion_scores(ear.own(request), usual)):
-        return Label.unknown("The emotion head heard too little speech that it knows.")
+        return Label.unknown("The emotion head heard too little of this voice alone.")
     if request.is_emotion_unmeasured or request.spoken_language not in EMOTION_LANGUAGES:
         scores = {name: score for name, score in scores.items() if name not in EMOTIONS}
         if not scores:
@@ -34,6 +35,9 @@ def emotion(ear: Ear, request: LabelRequest) -> Label:
     if usual and usual.clips >= MIN_BASELINE_CLIPS:
         basis = f"Against the speaker's {usual.clips} clips"
     basis += f": {describe_scores(scores)}."
+    if any(event.name == UNIDENTIFIED for event in request.evidence.vocal_events or ()):
+        refused += ("neutral", "calm")
+        basis += " A laugh or a sob cannot be ruled out."
     for name, confidence in ear.earned(request, "emotion", scores).items():
         if name not in refused:
             return answer(

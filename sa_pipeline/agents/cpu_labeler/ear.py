@@ -17,8 +17,9 @@ class Ear:
         self._speakers: dict[SpeakerSpeech, Hearing | None] = {}
 
     def own(self, request: LabelRequest) -> Hearing | None:
+        """None also where another voice overlaps the clip, since the heads would hear both."""
         clip = request.evidence.clip
-        return None if clip is None else self._hear(clip)
+        return None if clip is None or "clip" in request.weak_evidence else self._hear(clip)
 
     def usual(self, request: LabelRequest) -> Hearing | None:
         if (speech := request.evidence.speaker_speech) is None:

@@ -47,7 +47,7 @@ def accent(request: LabelRequest) -> Label:
 
 
 def _history_leads(request: LabelRequest) -> bool:
-    """The contract distrusts the clip: it is very short, or another voice is in it."""
+    """The contract distrusts the clip: it is very short, or overlapped."""
     return request.priority[:1] == ("speaker_history",)
 
 
@@ -70,7 +70,7 @@ def _stated(
     source: EvidenceKind,
 ) -> Label:
     if not (scores := ear.trait_scores(field, voice)):
-        return Label.unknown(f"The {field} head heard too little speech that it knows.")
+        return Label.unknown(f"The {field} head heard too little of this voice alone.")
     basis = f"{why}: {describe_scores(scores)}."
     for name, confidence in ear.earned(request, field, scores).items():
         return answer(request, field, [name], confidence=confidence, basis=basis, source=source)
