@@ -27,8 +27,19 @@ class Variants:
         self._rooms = [row for row in rows if row.kind == "rir"]
         self._backgrounds = [row for row in rows if row.dataset in ("ambience", "music")]
 
-    def by_name(self) -> dict[str, Variant]:
-        return {"call": self.call, "room": self.room, "resized": self.resized}
+    def plan(self, speech: Sequence[Row]) -> dict[str, tuple[Variant, list[Row]]]:
+        """Each variant by name, with its rows. CREMA-D is most of the clips, so it gets fewer."""
+        actors = sorted({row.speaker for row in speech if row.dataset == "crema-d"})
+
+        def without(left_out: Sequence[str]) -> list[Row]:
+            return [row for row in speech if row.speaker not in left_out]
+
+        high = [row for row in without(actors[8:]) if row.gender == "female" or row.age == "child"]
+        return {
+            "call": (self.call, without(actors[::2])),
+            "room": (self.room, without(actors[1::2])),
+            "resized": (self.resized, high),
+        }
 
     def call(self, row: Row) -> tuple[Row, Samples]:
         samples, setup = _cut(row, "call")
