@@ -20,12 +20,12 @@ from meeteval.wer import cp_word_error_rate
 from benchmarks.corpus import MARGIN_MS, Record, at_level, read, span_of
 from benchmarks.speaker_models import add_embedding_option, speaker_models
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, to_frames
-from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.enhancement import enhance
-from sa_pipeline.frontend.protocols import Source
-from sa_pipeline.frontend.speakers import diarize
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
 from sa_pipeline.schema.speech import Hints
+from sa_pipeline.speakers.diarization import diarize
+from sa_pipeline.speech.activity import Span
+from sa_pipeline.speech.protocols import Source
+from sa_pipeline.stages.enhanced_audio.enhancement import enhance
 
 CONDITIONS = ("clean", "overlap", "noise")
 MOODS = {"steady": ("", "neutral"), "changing": ("neutral", "sad", "disgusted")}

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, to_frames
-from sa_pipeline.frontend.activity import Span
+from sa_pipeline.speech.activity import Span
 
 MARGIN_MS = 100
 SPEECH_RMS = 0.05

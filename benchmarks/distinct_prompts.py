@@ -18,12 +18,12 @@ from pathlib import Path
 import soundfile
 
 import sa_pipeline
-from sa_pipeline.compose.style_prompt import Stated, stated
 from sa_pipeline.errors import PipelineError, UsageError
 from sa_pipeline.evaluation.folders import read_folder
 from sa_pipeline.exports.examples import prompted_style, prompts_for
 from sa_pipeline.exports.request import TrainingOptions
 from sa_pipeline.exports.selection import kept_by_default
+from sa_pipeline.exports.style_prompt import Stated, stated
 from sa_pipeline.files import file_sha256
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.tables import ANNOTATIONS

@@ -12,9 +12,9 @@ import polars as pl
 import sa_pipeline
 from sa_pipeline.defs.instance import open_instance
 from sa_pipeline.defs.partitions import add_partitions
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.output import write_outputs
-from sa_pipeline.pipeline.stages import STAGES
+from sa_pipeline.engine.output import write_outputs
+from sa_pipeline.engine.runner import Engine
+from sa_pipeline.engine.stages import STAGES
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.ids import recording_id_for
 from sa_pipeline.schema.labels import Label

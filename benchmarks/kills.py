@@ -20,8 +20,8 @@ import dagster as dg
 import polars as pl
 
 from sa_pipeline.cli.main import main as command_line
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.status import survey
+from sa_pipeline.engine.runner import Engine
+from sa_pipeline.engine.status import survey
 from sa_pipeline.schema.tables import TABLES
 from sa_pipeline.store import catalog
 from sa_pipeline.store.changes import all_changes

@@ -20,12 +20,12 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks.corpus import at_level, read, spliced, training_clips, utterances
 from benchmarks.speaker_models import speaker_models
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples, resample
-from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.enhancement import enhance
-from sa_pipeline.frontend.protocols import Source
-from sa_pipeline.frontend.speakers import diarize
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
 from sa_pipeline.schema.speech import Hints
+from sa_pipeline.speakers.diarization import diarize
+from sa_pipeline.speech.activity import Span
+from sa_pipeline.speech.protocols import Source
+from sa_pipeline.stages.enhanced_audio.enhancement import enhance
 
 SCENE_SAMPLES = 300 * MODEL_RATE
 NOISES = ("rain", "sea_waves", "helicopter", "fire")

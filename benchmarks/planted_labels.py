@@ -11,13 +11,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sa_pipeline.agents.loop import review_labels
 from sa_pipeline.config.wording import class_words
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.work import Work
+from sa_pipeline.engine.runner import Engine
+from sa_pipeline.engine.work import Work
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.labels import Label, Prediction
 from sa_pipeline.schema.tables import PREDICTIONS
+from sa_pipeline.stages.reviews.loop import review_labels
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import read_pointer
 from sa_pipeline.store.results import read_rows

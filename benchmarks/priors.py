@@ -15,12 +15,12 @@ import librosa
 import numpy as np
 import soundfile
 
-from sa_pipeline.agents import scales
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
-from sa_pipeline.priors.measure import measure_priors
 from sa_pipeline.schema.priors import Prior
 from sa_pipeline.schema.speech import Segment, Transcript
+from sa_pipeline.stages.priors import scales
+from sa_pipeline.stages.priors.measure import measure_priors
 
 TURNS_PER_RECORDING = 8
 ALTERED_PER_RECORDING = 2

@@ -24,8 +24,8 @@ from playwright.sync_api import sync_playwright
 import sa_pipeline
 from benchmarks import generated_home
 from sa_pipeline.defs.corrections import materialize_corrections
-from sa_pipeline.pipeline.corrections import correct, undo
 from sa_pipeline.schema.ids import recording_of
+from sa_pipeline.stages.corrections.editing import correct, undo
 from sa_pipeline.store.home import Home
 from sa_pipeline.web.app import create_app
 

@@ -17,11 +17,11 @@ import numpy as np
 import soundfile
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Clip, Samples
-from sa_pipeline.compose.record import SINGING_FLAG_SCORE
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
-from sa_pipeline.priors.prosody import measure_statistics
-from sa_pipeline.priors.singing import in_context
 from sa_pipeline.schema.speech import Segment
+from sa_pipeline.stages.annotations.record import SINGING_FLAG_SCORE
+from sa_pipeline.stages.priors.prosody import measure_statistics
+from sa_pipeline.stages.priors.singing import in_context
 
 CLIPS_PER_DATASET = 150
 MIN_TURN_MS = 1000

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cache
 
 from sa_pipeline.config.profile import StageSettings
+from sa_pipeline.engine.backends import BACKENDS
 from sa_pipeline.models import onnx_embedder, segmentation, voice_encoder
 from sa_pipeline.models.protocols import Segmenter, SpeakerEmbedder
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.pipeline.backends import BACKENDS
 
 
 def add_embedding_option(parser: ArgumentParser) -> None:

@@ -28,9 +28,9 @@ from benchmarks.corpus import read, spliced
 from sa_pipeline.audio.clips import MODEL_RATE, to_frames
 from sa_pipeline.audio.decode import store_original
 from sa_pipeline.config.loading import Choice
+from sa_pipeline.engine.backends import settings_of
 from sa_pipeline.models.runtime import available_cores
 from sa_pipeline.models.whisper_conversion import converted_model
-from sa_pipeline.pipeline.backends import settings_of
 
 COMMAND = Path(sys.executable).with_name("sa-pipeline")
 OURS = "sa-pipeline"

@@ -17,15 +17,15 @@ import numpy as np
 import soundfile
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Clip, resample
-from sa_pipeline.compose.hesitation import count_hesitations
-from sa_pipeline.compose.traits import channel_class, compose_traits
 from sa_pipeline.exports.conditions import DNSMOS_FLOOR
+from sa_pipeline.languages.hesitation import count_hesitations
 from sa_pipeline.models.dnsmos import WORKING_DBFS, score_quality
-from sa_pipeline.priors.acoustics import measure_acoustics
-from sa_pipeline.priors.prosody import measure_statistics
 from sa_pipeline.schema.priors import Acoustics, Prior
 from sa_pipeline.schema.speech import Segment, Transcript
 from sa_pipeline.schema.state import SegmentState
+from sa_pipeline.stages.annotations.traits import channel_class, compose_traits
+from sa_pipeline.stages.priors.acoustics import measure_acoustics
+from sa_pipeline.stages.priors.prosody import measure_statistics
 
 NATURAL_TEST = ("zh_chat_2", "zh_lesson_2", "en_call_a7ccc3", "en_call_eb82ec", "en_call_ff0296")
 SCORED_MS = (1000, 6000)

@@ -20,12 +20,12 @@ from scipy import fft
 from benchmarks.conversations import by_speaker, rows_of, spoken, steady_noises, with_noise
 from benchmarks.speaker_models import add_embedding_option, load_embedder
 from sa_pipeline.audio.clips import MODEL_RATE, Samples
-from sa_pipeline.frontend.speaker_prints import SpeakerPrint, take_print
-from sa_pipeline.frontend.voice_clusters import unit
-from sa_pipeline.frontend.voice_matching import match_prints
 from sa_pipeline.models.calibration import GE2E, Calibration, calibration_of
 from sa_pipeline.models.protocols import SpeakerEmbedder
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
+from sa_pipeline.speakers.clusters import unit
+from sa_pipeline.speakers.matching import match_prints
+from sa_pipeline.speakers.recording_prints import SpeakerPrint, take_print
 
 RECORDINGS = {"crema-d": 3, "emodb": 3, "ravdess": 2, "nemo": 2, "speechocean762": 2}
 BRIEF_CORPUS = "speechocean762"

@@ -27,18 +27,18 @@ from benchmarks.corpus import (
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Clip, Samples
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.config.profile import StageSettings, TimelineSettings
+from sa_pipeline.engine.backends import settings_of
 from sa_pipeline.evaluation.normalise import normalise
-from sa_pipeline.frontend import whisper_timeline
-from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.enhancement import enhance
-from sa_pipeline.frontend.protocols import Source
-from sa_pipeline.frontend.timeline import build_timeline
 from sa_pipeline.models import segmentation, voice_encoder
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
-from sa_pipeline.pipeline.backends import settings_of
-from sa_pipeline.priors.prosody import measure_statistics
 from sa_pipeline.schema.speech import Hints, Segment
+from sa_pipeline.speech.activity import Span
+from sa_pipeline.speech.protocols import Source
+from sa_pipeline.stages.enhanced_audio.enhancement import enhance
+from sa_pipeline.stages.priors.prosody import measure_statistics
+from sa_pipeline.stages.timelines import whisper as whisper_timeline
+from sa_pipeline.stages.timelines.timeline import build_timeline
 
 SHORT_MANDARIN = "zh_03"
 MUSIC_BELOW_DB = 10

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from sa_pipeline.pipeline.batch import BatchListener, FileResult, Materialize, annotate_files
-from sa_pipeline.pipeline.calls import Inputs, start_engine
-from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.engine.runner import Engine
+from sa_pipeline.operations.batch import BatchListener, FileResult, Materialize, annotate_files
+from sa_pipeline.operations.calls import Inputs, start_engine
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.liveness import dead_run_ids
 

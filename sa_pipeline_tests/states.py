@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from sa_pipeline.agents.labeling import Labeling
-from sa_pipeline.agents.planning import write_contracts
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.config.profile import PlanningSettings
 from sa_pipeline.schema.ids import segment_ids_for
@@ -12,6 +10,8 @@ from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.priors import Acoustics, Prior, Statistics
 from sa_pipeline.schema.speech import Segment, Transcript
 from sa_pipeline.schema.state import SegmentState, join_state
+from sa_pipeline.stages.contracts.planning import write_contracts
+from sa_pipeline.stages.predictions.labeling import Labeling
 
 RECORDING_ID = "talk-0123456789ab"
 ORDINARY = Statistics(

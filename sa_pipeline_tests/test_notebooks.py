@@ -10,9 +10,10 @@ import soundfile
 from nbclient import NotebookClient
 
 from sa_pipeline.config.loading import Choice
-from sa_pipeline.pipeline import corrections, recompose
-from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.engine import recompose
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.schema.speech import Hints, Turn
+from sa_pipeline.stages.corrections import editing as corrections
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.stored import final_records
 

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Samples
 from sa_pipeline.files import replacing, write_text
-from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.whisper_windows import packed, slots_of
 from sa_pipeline.models.cantonese_probe import WEIGHTS, Probe, log_odds
 from sa_pipeline.models.hub import cache_dir
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.whisper import WINDOW_MS, States, Whisper, rows_of, shared_whisper
+from sa_pipeline.speech.activity import Span
+from sa_pipeline.speech.whisper.windows import packed, slots_of
 from training.augment import Augmenter, tight_cut
 from training.corpus import Row, read_rows
 

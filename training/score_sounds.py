@@ -11,15 +11,15 @@ import numpy as np
 import soundfile
 from threadpoolctl import threadpool_limits
 
-from sa_pipeline.agents.cpu_labeler import scene
-from sa_pipeline.agents.evidence import Evidence, LabelRequest
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Clip
 from sa_pipeline.config.profile import StageSettings
+from sa_pipeline.engine.backends import BACKENDS, import_factory
 from sa_pipeline.models.protocols import EventDetector
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.pipeline.backends import BACKENDS, import_factory
-from sa_pipeline.priors.acoustics import measure_acoustics
-from sa_pipeline.priors.measure import _sound_events
+from sa_pipeline.stages.predictions.cpu_labeler import scene
+from sa_pipeline.stages.predictions.evidence import Evidence, LabelRequest
+from sa_pipeline.stages.priors.acoustics import measure_acoustics
+from sa_pipeline.stages.priors.measure import _sound_events
 from training import sound_trials
 from training.sound_trials import Trial
 

@@ -12,9 +12,9 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Clip, Samples
-from sa_pipeline.frontend.cutting import OTHER_VOICE_MS
-from sa_pipeline.priors.acoustics import Gaps
 from sa_pipeline.schema.fields import VOCAL_EVENTS
+from sa_pipeline.stages.priors.acoustics import Gaps
+from sa_pipeline.stages.timelines.cutting import OTHER_VOICE_MS
 from training import augment, mixtures, synthetic
 from training.corpus import Row, read_rows
 

@@ -9,7 +9,7 @@ import click
 from sa_pipeline.cli.options import input_options, jobs_option, profile_options
 
 if TYPE_CHECKING:
-    from sa_pipeline.pipeline.batch import FileResult
+    from sa_pipeline.operations.batch import FileResult
 
 
 @click.command()
@@ -20,7 +20,7 @@ def annotate(profile: str | None, assignments: tuple[str, ...], jobs: int, **inp
     """Annotate files or folders, and print the path of each JSON file."""
     from sa_pipeline.api import run_annotate
     from sa_pipeline.cli.progress import ProgressBars
-    from sa_pipeline.pipeline.calls import Inputs
+    from sa_pipeline.operations.calls import Inputs
     from sa_pipeline.store.home import Home
 
     started = time.monotonic()
@@ -45,8 +45,8 @@ def add(**inputs: Any) -> None:
     from sa_pipeline.cli.progress import ProgressBars
     from sa_pipeline.defs.instance import open_instance
     from sa_pipeline.defs.partitions import add_partitions
-    from sa_pipeline.pipeline.batch import register_files
-    from sa_pipeline.pipeline.calls import Inputs
+    from sa_pipeline.operations.batch import register_files
+    from sa_pipeline.operations.calls import Inputs
     from sa_pipeline.store.catalog import ensure_catalog
     from sa_pipeline.store.home import Home
     from sa_pipeline.store.registry import Registry

@@ -19,8 +19,8 @@ _STATUS_KEYS = ("recording_id", "path", "state", "reason")
 def status(as_json: bool, profile: str | None, assignments: tuple[str, ...]) -> None:
     """List each recording as pending, done, stale or failed, with the reason."""
     from sa_pipeline.api import settle_dead_runs
-    from sa_pipeline.pipeline.engine import Engine
-    from sa_pipeline.pipeline.status import survey
+    from sa_pipeline.engine.runner import Engine
+    from sa_pipeline.engine.status import survey
     from sa_pipeline.store.home import Home
 
     home = Home.locate()
@@ -47,11 +47,11 @@ def backfill(
     """Redo only what is stale, pending or worth another try."""
     from sa_pipeline.api import settle_dead_runs
     from sa_pipeline.cli.progress import ProgressBars
-    from sa_pipeline.pipeline.backfill import backfill as run_backfill
-    from sa_pipeline.pipeline.calls import start_engine
-    from sa_pipeline.pipeline.engine import Engine
-    from sa_pipeline.pipeline.recompose import warn_of_unplaced
-    from sa_pipeline.pipeline.status import estimated_seconds, stale_counts, survey
+    from sa_pipeline.engine.recompose import warn_of_unplaced
+    from sa_pipeline.engine.runner import Engine
+    from sa_pipeline.engine.status import estimated_seconds, stale_counts, survey
+    from sa_pipeline.operations.backfill import backfill as run_backfill
+    from sa_pipeline.operations.calls import start_engine
     from sa_pipeline.store.home import Home
 
     def materialize(engine: Engine, recording_ids: list[str]) -> None:

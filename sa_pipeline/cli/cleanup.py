@@ -16,7 +16,7 @@ _recording_ids = click.argument("recording_ids", nargs=-1, required=True, metava
 @_dry_run
 def prune(dry_run: bool) -> None:
     """Free the space of old versions. After this there is nothing to roll back to."""
-    from sa_pipeline.pipeline import cleanup
+    from sa_pipeline.operations import cleanup
     from sa_pipeline.store.home import Home
 
     home, freed = Home.existing(), 0
@@ -33,7 +33,7 @@ def prune(dry_run: bool) -> None:
 @_dry_run
 def remove(recording_ids: tuple[str, ...], dry_run: bool) -> None:
     """Delete recordings with their results and audio. Source files and corrections stay."""
-    from sa_pipeline.pipeline import cleanup
+    from sa_pipeline.operations import cleanup
     from sa_pipeline.store.home import Home
 
     home = Home.existing()
@@ -62,8 +62,8 @@ def remove(recording_ids: tuple[str, ...], dry_run: bool) -> None:
 @_recording_ids
 def restore(recording_ids: tuple[str, ...]) -> None:
     """Bring back recordings whose files now hold other audio, and print their JSON's paths."""
-    from sa_pipeline.pipeline.cleanup import known_ids
-    from sa_pipeline.pipeline.restore import restore as restore_recording
+    from sa_pipeline.operations.cleanup import known_ids
+    from sa_pipeline.operations.restore import restore as restore_recording
     from sa_pipeline.store.home import Home
 
     home = Home.existing()

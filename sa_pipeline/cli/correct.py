@@ -42,7 +42,7 @@ def correct(
     `happy`, a list such as `music,voices`, `none`, `unknown`, or your own words. Put `--` before
     a VALUE that begins with a dash.
     """
-    from sa_pipeline.pipeline import corrections
+    from sa_pipeline.stages.corrections import editing as corrections
     from sa_pipeline.store.corrections import key_of_correction
     from sa_pipeline.store.home import Home
     from sa_pipeline.store.registry import Registry
@@ -99,7 +99,7 @@ def _tell_what_it_ends(entry: "LogEntry", rows: "list[Correction]") -> None:
 
 
 def _warn_of_doubts(home: "Home", segment_id: str) -> None:
-    from sa_pipeline.pipeline.explain import explain
+    from sa_pipeline.operations.explain import explain
 
     for doubt in explain(home, segment_id, "text")["doubts"]:
         click.echo(

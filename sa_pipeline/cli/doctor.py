@@ -9,8 +9,8 @@ from sa_pipeline.cli.options import profile_options
 @profile_options
 def doctor(profile: str | None, assignments: tuple[str, ...]) -> None:
     """Check the home, the profile and its models, and say what to do. Saves no setting."""
-    from sa_pipeline.pipeline.diagnosis import diagnose
-    from sa_pipeline.pipeline.engine import Engine
+    from sa_pipeline.engine.runner import Engine
+    from sa_pipeline.operations.diagnosis import diagnose
     from sa_pipeline.store.home import Home
 
     home = Home.locate()

@@ -6,8 +6,8 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from sa_pipeline.pipeline.batch import BatchListener
-from sa_pipeline.pipeline.engine import FINAL_ASSET, Outcome
+from sa_pipeline.engine.runner import FINAL_ASSET, Outcome
+from sa_pipeline.operations.batch import BatchListener
 
 
 class ProgressBars(BatchListener):

@@ -20,8 +20,8 @@ _say = partial(click.echo, err=True)
 @profile_options
 def serve(dry_run: bool, install: bool, profile: str | None, assignments: tuple[str, ...]) -> None:
     """Start the profile's vLLM servers, and stop them on exit. Saves no setting."""
-    from sa_pipeline.pipeline.servers import find_vllm, plan_servers, served_stages
-    from sa_pipeline.pipeline.serving import run_servers
+    from sa_pipeline.operations.servers import find_vllm, plan_servers, served_stages
+    from sa_pipeline.operations.serving import run_servers
     from sa_pipeline.store.home import Home
 
     if install:
@@ -51,7 +51,7 @@ def serve(dry_run: bool, install: bool, profile: str | None, assignments: tuple[
 
 
 def _install(dry_run: bool) -> None:
-    from sa_pipeline.pipeline.servers import install_commands
+    from sa_pipeline.operations.servers import install_commands
 
     for command in install_commands():
         click.echo(shlex.join(command), err=not dry_run)

@@ -11,7 +11,7 @@ from sa_pipeline.cli.printing import print_json, print_table
 @json_option
 def sql(query: str, as_json: bool) -> None:
     """Run a read-only query. There is a view named for each asset."""
-    from sa_pipeline.pipeline.following import follow_manifests
+    from sa_pipeline.engine.following import follow_manifests
     from sa_pipeline.store import catalog
     from sa_pipeline.store.home import Home
 

@@ -21,7 +21,7 @@ def ui(port: int, inbox: str | None) -> None:
     """Start the Dagster UI and daemon on this home."""
     from sa_pipeline.config.files import shipped_path
     from sa_pipeline.defs.instance import open_instance
-    from sa_pipeline.pipeline.inbox import INBOX_VARIABLE
+    from sa_pipeline.operations.inbox import INBOX_VARIABLE
     from sa_pipeline.store.home import Home
 
     listen_on(port).close()

@@ -15,7 +15,7 @@ from sa_pipeline.errors import UsageError
 def diff(as_json: bool) -> None:
     """Show what the last backfill changed, field by field and on the benchmarks."""
     from sa_pipeline.evaluation.baseline import changes_between
-    from sa_pipeline.pipeline.diff import Diff, diff_of
+    from sa_pipeline.operations.diff import Diff, diff_of
     from sa_pipeline.store.changes import last_change
     from sa_pipeline.store.home import Home
 
@@ -71,7 +71,7 @@ def _print_diff(report: dict[str, Any]) -> None:
 @click.command()
 def rollback() -> None:
     """Return to the labels and settings from before the last backfill. Nothing is recomputed."""
-    from sa_pipeline.pipeline.rollback import roll_back
+    from sa_pipeline.operations.rollback import roll_back
     from sa_pipeline.store.changes import last_change
     from sa_pipeline.store.home import Home
 

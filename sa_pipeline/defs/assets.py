@@ -12,8 +12,8 @@ import dagster as dg
 from sa_pipeline.defs.events import CHECK_NAME, outcome_events
 from sa_pipeline.defs.metadata import column_metadata
 from sa_pipeline.defs.partitions import recording_partitions
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.stages import STAGES
+from sa_pipeline.engine.runner import Engine
+from sa_pipeline.engine.stages import STAGES
 from sa_pipeline.store.registration import sound_registration
 
 RECORDINGS_PER_RUN = 25

@@ -5,10 +5,10 @@ from functools import partial
 import dagster as dg
 
 from sa_pipeline.defs.launch import materialize_anywhere
-from sa_pipeline.pipeline.backfill import backfill
-from sa_pipeline.pipeline.batch import BatchListener
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.status import survey
+from sa_pipeline.engine.runner import Engine
+from sa_pipeline.engine.status import survey
+from sa_pipeline.operations.backfill import backfill
+from sa_pipeline.operations.batch import BatchListener
 
 
 @dg.op

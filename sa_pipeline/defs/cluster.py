@@ -16,9 +16,9 @@ from sa_pipeline.defs.instance import fail_dead_runs
 from sa_pipeline.defs.partitions import PARTITIONS_NAME
 from sa_pipeline.defs.resources import SETUP_TAG
 from sa_pipeline.defs.runs import QUIET_RUN, partition_tags, ranges, run_here
+from sa_pipeline.engine.runner import FINAL_ASSET, Engine, Outcome
+from sa_pipeline.engine.status import status_of
 from sa_pipeline.errors import PipelineError
-from sa_pipeline.pipeline.engine import FINAL_ASSET, Engine, Outcome
-from sa_pipeline.pipeline.status import status_of
 from sa_pipeline.store.pointer import Failure, read_pointer
 
 logger = logging.getLogger(__name__)

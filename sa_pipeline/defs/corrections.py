@@ -2,7 +2,7 @@
 
 from sa_pipeline.defs.events import report_outside_a_run
 from sa_pipeline.defs.instance import using_instance
-from sa_pipeline.pipeline.recompose import apply_corrections
+from sa_pipeline.engine.recompose import apply_corrections
 from sa_pipeline.store.home import Home
 
 

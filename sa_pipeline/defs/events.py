@@ -11,8 +11,8 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 )
 
 from sa_pipeline.defs.metadata import column_metadata, result_metadata
+from sa_pipeline.engine.runner import Outcome
 from sa_pipeline.errors import InvalidRowsError
-from sa_pipeline.pipeline.engine import Outcome
 from sa_pipeline.schema.checks import validate
 from sa_pipeline.schema.frames import to_current_layout
 from sa_pipeline.schema.tables import TABLES

@@ -13,7 +13,7 @@ from sa_pipeline.defs.instance import fail_dead_runs, using_instance
 from sa_pipeline.defs.partitions import PARTITIONS_NAME, add_partitions
 from sa_pipeline.defs.runs import ranges, run_here
 from sa_pipeline.defs.workers import run_in_workers
-from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.engine.runner import Engine
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import dagster as dg
 
-from sa_pipeline.pipeline.stages import STAGES
+from sa_pipeline.engine.stages import STAGES
 from sa_pipeline.schema.annotations import MISMATCH_MEASURES
 from sa_pipeline.schema.fields import OBSERVED_FIELDS
 from sa_pipeline.schema.tables import TABLES

@@ -9,8 +9,8 @@ from sa_pipeline.defs.events import report_outside_a_run
 from sa_pipeline.defs.forgetting import forget_recording
 from sa_pipeline.defs.instance import using_instance
 from sa_pipeline.defs.partitions import add_partitions
+from sa_pipeline.engine.runner import Outcome
 from sa_pipeline.errors import PipelineError
-from sa_pipeline.pipeline.engine import Outcome
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import read_pointer
 from sa_pipeline.store.registration import sound_registration

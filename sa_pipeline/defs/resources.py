@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.models.runtime import keep_freed_memory
-from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.store.catalog import ensure_catalog
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.liveness import running

@@ -6,8 +6,8 @@ from functools import cache
 import dagster as dg
 
 from sa_pipeline.defs.assets import annotate_job, annotate_recordings
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import PipelineError
-from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.store.liveness import new_run
 
 # The events are in the run's log; the console belongs to the progress bars.

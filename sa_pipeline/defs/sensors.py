@@ -8,8 +8,8 @@ import dagster as dg
 from sa_pipeline.defs.assets import annotate_job
 from sa_pipeline.defs.instance import fail_dead_runs
 from sa_pipeline.defs.partitions import PARTITIONS_NAME, add_partitions, recording_partitions
-from sa_pipeline.pipeline.following import follow_manifests
-from sa_pipeline.pipeline.inbox import INBOX_VARIABLE, Watched, collect_arrivals
+from sa_pipeline.engine.following import follow_manifests
+from sa_pipeline.operations.inbox import INBOX_VARIABLE, Watched, collect_arrivals
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registry import Registry
 

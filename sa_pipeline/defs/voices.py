@@ -5,7 +5,7 @@ from collections import Counter
 import dagster as dg
 
 from sa_pipeline.defs.metadata import column_schema
-from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.schema.tables import ANNOTATIONS
 from sa_pipeline.schema.voices import VOICES
 
@@ -19,7 +19,7 @@ from sa_pipeline.schema.voices import VOICES
     kinds={"parquet", "duckdb"},
 )
 def voices(engine: dg.ResourceParam[Engine]) -> dg.MaterializeResult[None]:
-    from sa_pipeline.pipeline.voices import match_voices
+    from sa_pipeline.operations.voices import match_voices
 
     rows = match_voices(engine).values()
     recordings_by_voice = Counter(row.voice_id for row in rows)

@@ -13,10 +13,10 @@ from sa_pipeline.config.loading import Choice
 from sa_pipeline.config.profile import Profile
 from sa_pipeline.defs.instance import using_instance
 from sa_pipeline.defs.runs import run_here
+from sa_pipeline.engine.runner import Engine, Listener, Outcome
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.models.runtime import keep_freed_memory
-from sa_pipeline.pipeline.engine import Engine, Listener, Outcome
-from sa_pipeline.pipeline.orphans import end_with_parent
+from sa_pipeline.operations.orphans import end_with_parent
 from sa_pipeline.store.home import Home
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from sa_pipeline.engine.runner import FINAL_ASSET, Engine
 from sa_pipeline.erasure import outputs
 from sa_pipeline.erasure.planning import record_erasure
 from sa_pipeline.erasure.results import Rewriting
@@ -19,7 +20,6 @@ from sa_pipeline.erasure.speakers import Speaker
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.evaluation.erased import forget_evaluated
 from sa_pipeline.files import PARTIAL_SUFFIX
-from sa_pipeline.pipeline.engine import FINAL_ASSET, Engine
 from sa_pipeline.schema.erasure import Erasure
 from sa_pipeline.store.changes import all_changes
 from sa_pipeline.store.corrections import log_key, rewrite_log

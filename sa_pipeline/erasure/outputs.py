@@ -7,11 +7,11 @@ from glob import escape
 from pathlib import Path
 from typing import NamedTuple
 
+from sa_pipeline.engine.output import lagging_outputs, write_outputs
+from sa_pipeline.engine.runner import FINAL_ASSET
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.files import file_sha256
-from sa_pipeline.pipeline.cleanup import own_outputs
-from sa_pipeline.pipeline.engine import FINAL_ASSET
-from sa_pipeline.pipeline.output import lagging_outputs, write_outputs
+from sa_pipeline.operations.cleanup import own_outputs
 from sa_pipeline.store.claims import Claim, drop_claim, read_claim
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer

@@ -6,17 +6,17 @@ from contextlib import suppress
 
 import polars as pl
 
-from sa_pipeline.compose.placement import Placement
-from sa_pipeline.compose.spans import MIN_SPEAKER_SHARE, span_of
 from sa_pipeline.erasure.quotes import Quotes
 from sa_pipeline.erasure.speakers import placement_of
 from sa_pipeline.errors import RecordingError
-from sa_pipeline.frontend.channels import MAX_CHANNELS
 from sa_pipeline.schema.corrections import Correction, LogEntry, Span
 from sa_pipeline.schema.erasure import BLUR_MS, Bystander, Erasure, edit_key
 from sa_pipeline.schema.speech import Segment
 from sa_pipeline.schema.stretches import Stretches
 from sa_pipeline.schema.tables import TIMELINES
+from sa_pipeline.stages.corrections.placement import Placement
+from sa_pipeline.stages.corrections.spans import MIN_SPEAKER_SHARE, span_of
+from sa_pipeline.stages.timelines.channels import MAX_CHANNELS
 from sa_pipeline.store.corrections import log_lock, read_log
 from sa_pipeline.store.erasures import read_erasure, write_erasure
 from sa_pipeline.store.home import Home

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from sa_pipeline.engine.recompose import apply_pending
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.erasure.speakers import Speaker, is_exact, named_speaker, speakers_in
 from sa_pipeline.errors import ModelError, PipelineError, UsageError
-from sa_pipeline.frontend.speaker_prints import SpeakerPrint
-from sa_pipeline.frontend.voice_prints import WINDOW_MS
 from sa_pipeline.models.calibration import Calibration, calibration_for
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.recompose import apply_pending
-from sa_pipeline.pipeline.speaker_prints import speakers_of
-from sa_pipeline.pipeline.voices import match_voices
+from sa_pipeline.operations.speaker_prints import speakers_of
+from sa_pipeline.operations.voices import match_voices
 from sa_pipeline.schema.voices import SpeakerKey, Voice
+from sa_pipeline.speakers.prints import WINDOW_MS
+from sa_pipeline.speakers.recording_prints import SpeakerPrint
 from sa_pipeline.store.corrections import log_path, logged_keys
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registry import Registry

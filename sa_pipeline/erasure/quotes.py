@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from sa_pipeline.agents.served_reviewer import MIN_QUOTE_BYTES
 from sa_pipeline.schema.stretches import Stretches
+from sa_pipeline.stages.reviews.served_reviewer import MIN_QUOTE_BYTES
 
 _IN_MARKS = re.compile(r"""[“"「『‘]([^“”"「」『』]+?)[”"」』’]""")
 

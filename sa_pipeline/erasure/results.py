@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from sa_pipeline.audio.silence import write_silenced
+from sa_pipeline.engine.recompose import run_corrected_stages
+from sa_pipeline.engine.runner import CORRECTED_STAGES, FINAL_ASSET, Engine, Outcome
+from sa_pipeline.engine.stages import STAGES, Recipe, Stage, timeline_hints
 from sa_pipeline.erasure.rows import Remainder
 from sa_pipeline.files import PARTIAL_SUFFIX
-from sa_pipeline.pipeline.engine import CORRECTED_STAGES, FINAL_ASSET, Engine, Outcome
-from sa_pipeline.pipeline.recompose import run_corrected_stages
-from sa_pipeline.pipeline.stages import STAGES, Recipe, Stage, timeline_hints
 from sa_pipeline.schema.erasure import Erasure
 from sa_pipeline.schema.frames import to_frame
 from sa_pipeline.schema.tables import ENHANCED_AUDIO, RECORDINGS, TIMELINES

@@ -4,11 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from sa_pipeline.agents.planning import write_contracts
-from sa_pipeline.compose.spans import span_of
 from sa_pipeline.config.profile import PlanningSettings
 from sa_pipeline.erasure.quotes import Quotes
-from sa_pipeline.frontend.clips import cut_clips
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.contracts import Contract
 from sa_pipeline.schema.erasure import BLUR_MS, Erasure
@@ -16,6 +13,9 @@ from sa_pipeline.schema.labels import Label, Prediction, Review
 from sa_pipeline.schema.priors import Prior
 from sa_pipeline.schema.speech import Segment, SegmentClip, Transcript
 from sa_pipeline.schema.state import join_state
+from sa_pipeline.speech.clips import cut_clips
+from sa_pipeline.stages.contracts.planning import write_contracts
+from sa_pipeline.stages.corrections.spans import span_of
 from sa_pipeline.store.pointer import ResultInfo
 
 Text = TypeVar("Text", Segment, Transcript)

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from sa_pipeline.compose.corrected import applied_by_segment
-from sa_pipeline.compose.placement import Placement
 from sa_pipeline.errors import DamageError, RecordingError, UsageError
-from sa_pipeline.pipeline.cleanup import known_ids
-from sa_pipeline.pipeline.segments import unknown_segment
+from sa_pipeline.operations.cleanup import known_ids
 from sa_pipeline.schema.corrections import Span
 from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.schema.speech import Segment
 from sa_pipeline.schema.tables import TIMELINES
+from sa_pipeline.stages.corrections.corrected import applied_by_segment
+from sa_pipeline.stages.corrections.naming import unknown_segment
+from sa_pipeline.stages.corrections.placement import Placement
 from sa_pipeline.store.corrections import read_log
 from sa_pipeline.store.erasures import checked_erasure, is_due, read_erasure
 from sa_pipeline.store.home import Home

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from sa_pipeline.config.prose import classes_named
 from sa_pipeline.config.wording import class_words, load_wording
 from sa_pipeline.errors import UsageError
-from sa_pipeline.frontend.text import simplified
+from sa_pipeline.languages.text import simplified
 from sa_pipeline.schema.evaluation import ReviewOutcome
 from sa_pipeline.schema.fields import (
     CLOSED_FIELDS,

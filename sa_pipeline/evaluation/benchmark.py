@@ -10,9 +10,9 @@ from pathlib import Path
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.evaluation.answers import Answer, read_answers
-from sa_pipeline.frontend.text import has_han, language_by_script
 from sa_pipeline.inputs.json_timelines import Record
 from sa_pipeline.inputs.text import located
+from sa_pipeline.languages.text import has_han, language_by_script
 from sa_pipeline.schema.fields import CLOSED_FIELDS, LabelLanguage, label_language_for
 from sa_pipeline.schema.ids import recording_id_for
 from sa_pipeline.schema.speech import Turn

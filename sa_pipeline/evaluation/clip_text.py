@@ -16,9 +16,9 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from sa_pipeline.evaluation.normalise import WORD, normalise
-from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.text import has_han
+from sa_pipeline.languages.text import has_han
 from sa_pipeline.schema.speech import Turn
+from sa_pipeline.speech.activity import Span
 
 SLACK_MS = 150
 """No word fits in this, and a reference's times are no more exact."""

@@ -13,13 +13,13 @@ from typing import Any
 
 from pydantic import BaseModel, create_model
 
+from sa_pipeline.engine.runner import Engine
+from sa_pipeline.engine.stages import STAGES, Recipe, Stage
+from sa_pipeline.engine.work import Work
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.evaluation.benchmark import WHOLE_CLIP
 from sa_pipeline.files import file_sha256, write_text
 from sa_pipeline.observe import Observation, observing
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.stages import STAGES, Recipe, Stage
-from sa_pipeline.pipeline.work import Work
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.ids import recording_id_for
 from sa_pipeline.schema.speech import Hints

@@ -11,7 +11,7 @@ from sa_pipeline.errors import DamageError, UsageError
 from sa_pipeline.evaluation.benchmark import Benchmark, listed
 from sa_pipeline.evaluation.storage import list_evaluations, report_path
 from sa_pipeline.files import file_sha256, replacing
-from sa_pipeline.pipeline.cleanup import remove
+from sa_pipeline.operations.cleanup import remove
 from sa_pipeline.schema.evaluation import EXPORTED_CLIPS, LABEL_SCORES, TEXT_ERRORS
 from sa_pipeline.schema.ids import HASH_DIGITS
 from sa_pipeline.store.erasures import erased_keys

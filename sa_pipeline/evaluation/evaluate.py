@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from sa_pipeline.engine.stages import digest
 from sa_pipeline.evaluation import normalise, storage
 from sa_pipeline.evaluation.baseline import Comparison, compare
 from sa_pipeline.evaluation.benchmark import Item, listed
@@ -19,7 +20,6 @@ from sa_pipeline.evaluation.runs import ABLATIONS, Progress, Runner, Transcripti
 from sa_pipeline.evaluation.storage import Evaluation
 from sa_pipeline.evaluation.summary import summarise
 from sa_pipeline.evaluation.timeline import text_errors, timeline_errors
-from sa_pipeline.pipeline.stages import digest
 from sa_pipeline.schema.evaluation import (
     Difference,
     Header,

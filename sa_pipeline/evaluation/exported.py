@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from sa_pipeline.evaluation.benchmark import Item
 from sa_pipeline.evaluation.clip_text import ScoredText, Segment, score_texts, turns_touched
-from sa_pipeline.frontend.activity import Span, joined
 from sa_pipeline.schema.evaluation import (
     LONG_CLIP_MS,
     SECOND_VOICE_MS,
@@ -15,6 +14,7 @@ from sa_pipeline.schema.evaluation import (
     ExportShareName,
 )
 from sa_pipeline.schema.speech import Turn
+from sa_pipeline.speech.activity import Span, joined
 
 
 @dataclass(frozen=True)

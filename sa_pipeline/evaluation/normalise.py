@@ -8,7 +8,7 @@ from decimal import Decimal
 import cn2an
 from num2words import CONVERTER_CLASSES, num2words
 
-from sa_pipeline.frontend.text import CHINESE_LANGUAGES, HAN, has_han, simplified
+from sa_pipeline.languages.text import CHINESE_LANGUAGES, HAN, has_han, simplified
 
 VERSION = 1
 """Raise it with any change that moves a score, so that older baselines stop comparing."""

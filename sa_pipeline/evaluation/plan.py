@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from sa_pipeline.config.profile import Profile
+from sa_pipeline.engine.runner import NO_RECORDING, Engine
+from sa_pipeline.engine.stages import STAGES, digest
 from sa_pipeline.errors import UsageError
 from sa_pipeline.evaluation.benchmark import Benchmark
 from sa_pipeline.evaluation.encoder import TextEncoder
@@ -17,8 +19,6 @@ from sa_pipeline.evaluation.storage import pinned_baseline
 from sa_pipeline.inputs.discovery import MEDIA_SUFFIXES, absolute, is_file
 from sa_pipeline.inputs.timelines import TIMELINE_SUFFIXES
 from sa_pipeline.models.runtime import Runtime, available_cores
-from sa_pipeline.pipeline.engine import NO_RECORDING, Engine
-from sa_pipeline.pipeline.stages import STAGES, digest
 from sa_pipeline.schema.fields import CLOSED_FIELDS
 from sa_pipeline.store.home import Home
 

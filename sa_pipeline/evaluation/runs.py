@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sa_pipeline.config.profile import Profile
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import ModelError, PipelineError, RecordingError
 from sa_pipeline.evaluation.answers import Answer, joined_classes
 from sa_pipeline.evaluation.benchmark import Item, Labelled
@@ -14,7 +15,6 @@ from sa_pipeline.evaluation.clips import run_clip
 from sa_pipeline.evaluation.labels import Labelling
 from sa_pipeline.exports.selection import kept_by_default
 from sa_pipeline.models import heads
-from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.evaluation import ReviewOutcome, TextStage, Variant

@@ -11,8 +11,8 @@ from sa_pipeline.audio.clips import Audio, Samples, resample
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.exports.request import TrainingOptions
 from sa_pipeline.exports.sources import Source, naming_damage
-from sa_pipeline.frontend.clips import on_channel
 from sa_pipeline.schema.speech import Recording, SegmentClip
+from sa_pipeline.speech.clips import on_channel
 
 PEAK_DBFS = -1
 """The highest peak that `--loudness` may raise a clip to."""

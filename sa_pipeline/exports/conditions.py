@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from sa_pipeline.compose.traits import QUALITY_EDGES
-from sa_pipeline.frontend.text import HAN, HANGUL, KANA
+from sa_pipeline.languages.text import HAN, HANGUL, KANA
 from sa_pipeline.schema.annotations import Flag
+from sa_pipeline.stages.annotations.traits import QUALITY_EDGES
 
 SECONDS = (1, 30)
 DNSMOS_FLOOR = QUALITY_EDGES[0]

@@ -7,13 +7,13 @@ from typing import Any, get_args
 
 from pydantic import TypeAdapter
 
-from sa_pipeline.compose.style import Style
-from sa_pipeline.compose.style_prompt import style_prompts
 from sa_pipeline.exports.clips import Wav
 from sa_pipeline.exports.destination import Folder
 from sa_pipeline.exports.request import TrainingOptions
+from sa_pipeline.exports.style_prompt import style_prompts
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.fields import LabelLanguage, label_language_for
+from sa_pipeline.stages.annotations.style import Style
 
 _ANNOTATION = TypeAdapter(Annotation)
 

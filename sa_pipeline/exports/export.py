@@ -9,6 +9,8 @@ from pathlib import Path
 
 from sa_pipeline.config.loading import suggestion
 from sa_pipeline.config.prompt_wording import PROMPT_FIELDS
+from sa_pipeline.engine.recompose import apply_pending
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import PipelineError, RecordingError, UsageError
 from sa_pipeline.exports.card import counted, data_card
 from sa_pipeline.exports.clips import render, stored_audio
@@ -32,9 +34,7 @@ from sa_pipeline.exports.sources import Selected, Source, take_snapshot
 from sa_pipeline.exports.splits import hold_out
 from sa_pipeline.exports.tally import Tally
 from sa_pipeline.exports.withholding import for_training, speaker_names
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.recompose import apply_pending
-from sa_pipeline.pipeline.voices import match_voices
+from sa_pipeline.operations.voices import match_voices
 from sa_pipeline.schema.tables import ANNOTATIONS, SEGMENT_CLIPS
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registry import Registry

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
-from sa_pipeline.agents.context import MAX_DESCRIPTION_CHARACTERS
-from sa_pipeline.compose.inference import as_told, recording_phrase
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.fields import LabelLanguage
 from sa_pipeline.schema.tables import ANNOTATIONS, CONTRACTS
+from sa_pipeline.stages.annotations.inference import as_told, recording_phrase
+from sa_pipeline.stages.contracts.context import MAX_DESCRIPTION_CHARACTERS
 from sa_pipeline.store.pointer import ResultInfo
 
 _STORED_EMOTION = (", and sounds ", "，听起来")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
 
-from sa_pipeline.compose.inference import MAX_QUOTED_BYTES
 from sa_pipeline.config.inference_wording import inference_words
 from sa_pipeline.config.templates import fill
 from sa_pipeline.config.wording import load_wording
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.fields import LabelLanguage
+from sa_pipeline.stages.annotations.inference import MAX_QUOTED_BYTES
 
 # Greedy and held to a question's end, as the question may have quotation marks of its own.
 _QUESTION = rf"""(.{{0,{MAX_QUOTED_BYTES}}}[?？吗][\s"'”’」』）)!！。]*)"""

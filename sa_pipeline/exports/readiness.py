@@ -2,10 +2,10 @@
 
 import logging
 
+from sa_pipeline.engine.edited_timelines import edited_timelines
+from sa_pipeline.engine.following import follow_manifests, show
+from sa_pipeline.engine.stages import STAGES, timeline_hints
 from sa_pipeline.errors import PipelineError
-from sa_pipeline.pipeline.edited_timelines import edited_timelines
-from sa_pipeline.pipeline.following import follow_manifests, show
-from sa_pipeline.pipeline.stages import STAGES, timeline_hints
 from sa_pipeline.schema.tables import (
     ANNOTATIONS,
     CORRECTIONS,

@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sa_pipeline.agents.scales import pitch_class
-from sa_pipeline.compose.caption import compose_caption
-from sa_pipeline.compose.speakers import renamed
-from sa_pipeline.compose.style import Style
-from sa_pipeline.compose.traits import channel_class
 from sa_pipeline.config.wording import load_wording
 from sa_pipeline.exports.inference import without_emotion
 from sa_pipeline.exports.request import TrainingOptions
-from sa_pipeline.frontend.text import has_han
+from sa_pipeline.languages.text import has_han
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.fields import FIELDS, LabelLanguage, label_language_for
 from sa_pipeline.schema.traits import TRAITS, Traits
+from sa_pipeline.stages.annotations.caption import compose_caption
+from sa_pipeline.stages.annotations.speakers import renamed
+from sa_pipeline.stages.annotations.style import Style
+from sa_pipeline.stages.annotations.traits import channel_class
+from sa_pipeline.stages.priors.scales import pitch_class
 
 _SCENE_FIELDS = tuple(name for name, field in FIELDS.items() if field.group == "scene")
 

@@ -11,12 +11,12 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from sa_pipeline.pipeline import corrections
-from sa_pipeline.pipeline.explain import explain
+from sa_pipeline.operations.explain import explain
 from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, LogEntry
 from sa_pipeline.schema.fields import SPEAKER_FIELDS
 from sa_pipeline.schema.ids import RECORDING_ID_PATTERN, recording_of
 from sa_pipeline.schema.tables import ANNOTATIONS
+from sa_pipeline.stages.corrections import editing as corrections
 from sa_pipeline.store.corrections import entry_number, key_of_correction
 from sa_pipeline.store.home import Home
 from sa_pipeline.web import search, sound, stale

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
 from sa_pipeline.errors import PipelineError
-from sa_pipeline.pipeline.orphans import end_with_parent
+from sa_pipeline.operations.orphans import end_with_parent
 from sa_pipeline.store.home import Home
 
 

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import polars as pl
 from pydantic import ValidationError
 
+from sa_pipeline.engine.recompose import is_pending
+from sa_pipeline.engine.runner import Engine
+from sa_pipeline.engine.status import status_of
 from sa_pipeline.errors import PipelineError
-from sa_pipeline.pipeline.corrections import list_corrections
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.recompose import is_pending
-from sa_pipeline.pipeline.status import status_of
 from sa_pipeline.schema.annotations import MISMATCH_MEASURES
 from sa_pipeline.schema.frames import to_frame
 from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, RECORDINGS
+from sa_pipeline.stages.corrections.editing import list_corrections
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
 from sa_pipeline.store.registration import Registration

@@ -9,8 +9,8 @@ from soundfile import LibsndfileError
 
 from sa_pipeline.audio.clips import Audio, Clip
 from sa_pipeline.errors import RecordingError
-from sa_pipeline.frontend.clips import on_channel
 from sa_pipeline.schema.tables import ENHANCED_AUDIO, RECORDINGS
+from sa_pipeline.speech.clips import on_channel
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer
 from sa_pipeline.store.results import read_rows

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from sa_pipeline.config.loading import Choice
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import PipelineError
-from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.store.corrections import log_key
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.unfinished import unfinished_dir

@@ -11,7 +11,7 @@ from scipy.signal import fftconvolve
 
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.audio.polarity import find_inversions, mix_alone
-from sa_pipeline.pipeline import stages, work
+from sa_pipeline.engine import stages, work
 from sa_pipeline.store.pointer import read_pointer
 from sa_pipeline.web.sound import clip_wav
 from sa_pipeline_tests import fakes

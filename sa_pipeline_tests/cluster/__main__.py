@@ -27,8 +27,8 @@ from sa_pipeline.defs.cluster import job_origin
 from sa_pipeline.defs.definitions import defs
 from sa_pipeline.defs.instance import fail_dead_runs, open_instance
 from sa_pipeline.defs.launch import materialize_anywhere
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import PipelineError
-from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.store.home import Home
 from sa_pipeline_tests import fakes, trap
 from sa_pipeline_tests.processes import REPOSITORY, finish, kill, outputs_in, start, wait_until

@@ -115,7 +115,7 @@ def test_a_wrong_call_stores_nothing(cli, home, benchmark, monkeypatch, argument
 
 
 def test_a_new_labeler_and_the_ablations_pay_for_no_front_end(home, benchmark, monkeypatch):
-    from sa_pipeline.pipeline.work import Work
+    from sa_pipeline.engine.work import Work
 
     run(home, benchmark, *fakes.ASSIGNMENTS)
     front_end = [spy(monkeypatch, Work, name) for name in ("timelines", "transcripts", "priors")]
@@ -230,7 +230,7 @@ def test_dbt_builds_the_marts_under_an_open_notebook(cli, sql, home, benchmark):
 
 def test_a_recordings_run_and_help_import_nothing_of_the_evaluation():
     code = (
-        "import sys, sa_pipeline.cli.main, sa_pipeline.defs.launch, sa_pipeline.pipeline.work;"
+        "import sys, sa_pipeline.cli.main, sa_pipeline.defs.launch, sa_pipeline.engine.work;"
         "print(*{'dagster_dbt', 'dbt', 'meeteval', 'jiwer', 'transformers'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, check=True)

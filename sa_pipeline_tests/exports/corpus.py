@@ -11,8 +11,8 @@ from click.testing import CliRunner
 
 from sa_pipeline.cli.main import main
 from sa_pipeline.config.loading import Choice
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.models.dnsmos import Scores
-from sa_pipeline.pipeline.engine import Engine
 from sa_pipeline.schema.frames import to_frame
 from sa_pipeline.schema.speech import Hints, Turn, Word
 from sa_pipeline.schema.tables import ANNOTATIONS
@@ -101,7 +101,9 @@ def annotate(home, path, hints, columns=None, settings=()):
     output = home.output_dir / f"{path.stem}.json"
     known = engine.registry.register(path, output, hints, fakes.stated(path, columns))
     # DNSMOS would put some of the buzzes under the floor.
-    with patch("sa_pipeline.priors.measure.score_quality", return_value=Scores(3.2, 3.6, 2.9)):
+    with patch(
+        "sa_pipeline.stages.priors.measure.score_quality", return_value=Scores(3.2, 3.6, 2.9)
+    ):
         outcome = engine.run(known.recording_id)
     assert not outcome.failure, outcome.failure
     return outcome.recording_id

@@ -5,8 +5,8 @@ import pytest
 import soundfile
 
 from sa_pipeline.exports.formats import benchmark
-from sa_pipeline.pipeline.corrections import confirm, correct
 from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.stages.corrections.editing import confirm, correct
 from sa_pipeline_tests.evaluation.benchmarks import run
 
 

@@ -10,7 +10,7 @@ from sa_pipeline.exports import export as exporting
 from sa_pipeline.exports.destination import building
 from sa_pipeline.exports.formats import FORMATS
 from sa_pipeline.exports.inventory import INVENTORY
-from sa_pipeline.pipeline.corrections import confirm
+from sa_pipeline.stages.corrections.editing import confirm
 
 
 def contents(folder):

@@ -13,8 +13,8 @@ import soundfile
 from sa_pipeline.exports.discretion import is_about_labels, without_folders
 from sa_pipeline.exports.formats import FORMATS
 from sa_pipeline.exports.inference import without_emotion
-from sa_pipeline.pipeline.corrections import confirm, correct
 from sa_pipeline.schema.speech import Hints
+from sa_pipeline.stages.corrections.editing import confirm, correct
 from sa_pipeline.store.pointer import move_pointer, read_pointer
 from sa_pipeline_tests.evaluation.benchmarks import run
 from sa_pipeline_tests.exports.corpus import (

@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sa_pipeline.engine import recompose
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.exports import export as exporting
 from sa_pipeline.exports.splits import hold_out
-from sa_pipeline.pipeline import corrections, recompose
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.voices import match_voices
+from sa_pipeline.operations.voices import match_voices
 from sa_pipeline.schema.speech import Hints
+from sa_pipeline.stages.corrections import editing as corrections
 from sa_pipeline.store.registry import Registry
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.exports.corpus import (

@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
-from sa_pipeline.compose.style import Style
-from sa_pipeline.compose.style_prompt import stated, style_prompts
 from sa_pipeline.config.prompt_wording import PROMPT_FIELDS, prompt_wording
 from sa_pipeline.exports.examples import prompted_style
+from sa_pipeline.exports.style_prompt import stated, style_prompts
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
 from sa_pipeline.schema.traits import TRAITS
+from sa_pipeline.stages.annotations.style import Style
 
 LANGUAGES = ("zh", "en")
 FORMS = 4

@@ -3,7 +3,7 @@ from contextlib import nullcontext
 import pytest
 
 from sa_pipeline.defs import corrections, forgetting, instance, launch, partitions, previews
-from sa_pipeline.pipeline.recompose import apply_corrections
+from sa_pipeline.engine.recompose import apply_corrections
 from sa_pipeline_tests.keeping.project import Project
 
 

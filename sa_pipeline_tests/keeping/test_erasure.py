@@ -20,12 +20,12 @@ from sa_pipeline.errors import UsageError
 from sa_pipeline.evaluation.evaluate import evaluate
 from sa_pipeline.evaluation.plan import Request, make_plan
 from sa_pipeline.evaluation.runs import Progress
-from sa_pipeline.frontend.speaker_prints import SpeakerPrint
-from sa_pipeline.pipeline import speaker_prints
+from sa_pipeline.operations import speaker_prints
 from sa_pipeline.schema.corrections import Span
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.speech import Segment, Turn, Word
 from sa_pipeline.schema.stretches import Stretches
+from sa_pipeline.speakers.recording_prints import SpeakerPrint
 from sa_pipeline.store.home import Home
 from sa_pipeline_tests import fakes, released
 from sa_pipeline_tests.keeping.conftest import leave_dagster_out

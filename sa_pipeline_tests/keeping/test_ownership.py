@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import duckdb
 
-from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.keeping.project import SECOND, contents, cut_short, empty
 

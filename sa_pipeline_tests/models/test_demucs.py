@@ -9,8 +9,8 @@ from safetensors.torch import load_file, save_file
 
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.errors import ModelError, UsageError
-from sa_pipeline.frontend.enhancement import enhance
 from sa_pipeline.models import demucs
+from sa_pipeline.stages.enhanced_audio.enhancement import enhance
 from sa_pipeline_tests.models.in_process import (  # noqa: F401
     COMMIT,
     CPU,

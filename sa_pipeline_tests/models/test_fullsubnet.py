@@ -12,9 +12,9 @@ import torch
 
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.errors import ModelError, UsageError
-from sa_pipeline.frontend.enhancement import enhance
 from sa_pipeline.models import fullsubnet
 from sa_pipeline.models.fullsubnet_network import FullSubNet
+from sa_pipeline.stages.enhanced_audio.enhancement import enhance
 from sa_pipeline_tests.models.in_process import CPU, noise, own_cache, settings  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("own_cache")

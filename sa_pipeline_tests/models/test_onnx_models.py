@@ -8,12 +8,12 @@ from transformers import audio_utils
 
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.config.profile import StageSettings
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import ModelError
 from sa_pipeline.models import onnx_embedder, segmentation
 from sa_pipeline.models.calibration import calibration_for, calibration_of
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.pipeline import diagnosis
-from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.operations import diagnosis
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 16_000).astype(np.float32)
 

@@ -12,7 +12,7 @@ import soundfile
 
 from sa_pipeline import adapters
 from sa_pipeline.audio.clips import Audio
-from sa_pipeline.pipeline.backends import BACKENDS
+from sa_pipeline.engine.backends import BACKENDS
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.shared import SAMPLE
 

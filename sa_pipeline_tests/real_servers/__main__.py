@@ -24,7 +24,7 @@ from sa_pipeline.config.loading import Choice
 from sa_pipeline.errors import ModelError
 from sa_pipeline.models.served.chat import Chat, Question
 from sa_pipeline.models.served.replies import object_of
-from sa_pipeline.pipeline.servers import VLLM_REQUIREMENT, plan_servers, served_stages
+from sa_pipeline.operations.servers import VLLM_REQUIREMENT, plan_servers, served_stages
 from sa_pipeline.store.home import Home
 from sa_pipeline_tests.real_servers.whisper_server import check_transcriptions
 from sa_pipeline_tests.served.scenes import (

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from rapidfuzz.distance import Levenshtein
 
-from sa_pipeline.frontend.text import bare
+from sa_pipeline.languages.text import bare
 from sa_pipeline.schema.speech import Turn
 from sa_pipeline.store.home import Home
 from sa_pipeline_tests import fakes

@@ -9,7 +9,7 @@ import soundfile
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.config.files import shipped_path
 from sa_pipeline.config.loading import Choice
-from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.schema.tables import TABLES
 from sa_pipeline.store.registry import Registry

@@ -7,19 +7,19 @@ import pytest
 
 from sa_pipeline.config.profile import TimelineSettings
 from sa_pipeline.errors import ModelError
-from sa_pipeline.frontend import moss_timeline
-from sa_pipeline.frontend.activity import Span
-from sa_pipeline.frontend.moss_coverage import windows
-from sa_pipeline.frontend.moss_speakers import link_voices
-from sa_pipeline.frontend.protocols import Source
-from sa_pipeline.frontend.timeline import build_timeline
 from sa_pipeline.models import voice_encoder
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.observe import Observation, observing
 from sa_pipeline.schema.speech import Hints, Turn
-from sa_pipeline_tests.frontend import fakes
+from sa_pipeline.speakers.across_requests import link_voices
+from sa_pipeline.speech.activity import Span
+from sa_pipeline.speech.protocols import Source
+from sa_pipeline.stages.timelines.moss import timeline as moss_timeline
+from sa_pipeline.stages.timelines.moss.coverage import windows
+from sa_pipeline.stages.timelines.timeline import build_timeline
 from sa_pipeline_tests.served.scenes import conversation
 from sa_pipeline_tests.served.server import MOSS
+from sa_pipeline_tests.speech import fakes
 
 TURNS = conversation().turns
 TEXTS = [turn["text"] for turn in TURNS]

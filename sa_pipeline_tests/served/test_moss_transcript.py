@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sa_pipeline.frontend.moss_transcript import Line, read_transcript, untimed_text
+from sa_pipeline.stages.timelines.moss.transcript import Line, read_transcript, untimed_text
 
 HI, BYE = Line(480, 1660, "S01", "Hi"), Line(2000, 4000, "S02", "Bye")
 

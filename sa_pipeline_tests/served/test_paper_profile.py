@@ -10,11 +10,11 @@ import torch
 
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.config.loading import Choice
+from sa_pipeline.engine.runner import Engine
+from sa_pipeline.engine.status import status_of
 from sa_pipeline.errors import UsageError
 from sa_pipeline.models.fullsubnet_network import FullSubNet
 from sa_pipeline.models.whisper_conversion import converted_model
-from sa_pipeline.pipeline.engine import Engine
-from sa_pipeline.pipeline.status import status_of
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.speech import Turn
 from sa_pipeline.store.home import Home

@@ -3,14 +3,15 @@
 import numpy as np
 import pytest
 
-from sa_pipeline.agents import served_labeler, served_reviewer
-from sa_pipeline.agents.labeling import Labeling
-from sa_pipeline.agents.loop import review_labels
 from sa_pipeline.config.profile import ServedSettings
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.schema.priors import SoundEvent
-from sa_pipeline_tests.frontend.fakes import write_audio
+from sa_pipeline.stages.predictions import served_labeler
+from sa_pipeline.stages.predictions.labeling import Labeling
+from sa_pipeline.stages.reviews import served_reviewer
+from sa_pipeline.stages.reviews.loop import review_labels
 from sa_pipeline_tests.served.server import OMNI, REVIEWER
+from sa_pipeline_tests.speech.fakes import write_audio
 from sa_pipeline_tests.states import planned, state
 
 LAUGH = SoundEvent("vocal", "laugh", 500, 1000, 0.6)

@@ -4,13 +4,13 @@ import pytest
 
 from sa_pipeline.config.profile import ServedSettings
 from sa_pipeline.errors import ModelError
-from sa_pipeline.frontend import served_corrector, served_recognizer
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.observe import Observation, observing
 from sa_pipeline.schema.speech import Segment
-from sa_pipeline_tests.frontend.fakes import RECORDING_ID, write_audio
+from sa_pipeline.stages.transcripts import served_corrector, served_recognizer
 from sa_pipeline_tests.served.scenes import conversation
 from sa_pipeline_tests.served.server import OMNI, error_body
+from sa_pipeline_tests.speech.fakes import RECORDING_ID, write_audio
 
 TURNS = conversation().turns[:3]
 TEXTS = [turn["text"] for turn in TURNS]

@@ -11,7 +11,7 @@ from starlette.testclient import TestClient
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.defs.corrections import materialize_corrections
-from sa_pipeline.pipeline.engine import Engine
+from sa_pipeline.engine.runner import Engine
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.store.home import Home
 from sa_pipeline.web.app import create_app

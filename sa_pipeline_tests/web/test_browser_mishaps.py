@@ -7,8 +7,8 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect
 
-from sa_pipeline.pipeline import corrections
-from sa_pipeline.pipeline.recompose import apply_corrections
+from sa_pipeline.engine.recompose import apply_corrections
+from sa_pipeline.stages.corrections import editing as corrections
 from sa_pipeline.store.corrections import read_log
 from sa_pipeline.web.app import create_app
 from sa_pipeline_tests.web.browser import (

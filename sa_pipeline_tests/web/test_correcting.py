@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from sa_pipeline.pipeline import corrections, recompose
+from sa_pipeline.engine import recompose
+from sa_pipeline.stages.corrections import editing as corrections
 from sa_pipeline.store.corrections import logged_keys
 from sa_pipeline.web import applier
 from sa_pipeline_tests.web.scene import ORIGIN, TALK, opened

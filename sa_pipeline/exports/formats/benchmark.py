@@ -24,11 +24,11 @@ from sa_pipeline.exports.conditions import Condition
 from sa_pipeline.exports.destination import Folder
 from sa_pipeline.exports.sources import Selected
 from sa_pipeline.files import write_json
-from sa_pipeline.frontend.clips import on_channel
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.corrections import CHECKABLE_FIELDS
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.tables import ANNOTATIONS
+from sa_pipeline.speech.clips import on_channel
 
 LAYOUT = (
     "`sa-pipeline evaluate FOLDER` scores the models on it. `labels/`, `text/` and `speakers/` "

@@ -1,1 +1,0 @@
-"""Planning, labeling, review and the loop between them."""

@@ -1,1 +1,0 @@
-"""The two composed fields and the final record."""

@@ -1,0 +1,1 @@
+"""Fingerprints, running what is stale, and publishing the results."""

@@ -1,0 +1,169 @@
+"""What is stale, why, and how long it will take."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from sa_pipeline.engine.edited_timelines import edited_timelines
+from sa_pipeline.engine.following import follow_manifests
+from sa_pipeline.engine.output import lagging_outputs
+from sa_pipeline.engine.runner import FINAL_ASSET, Engine
+from sa_pipeline.engine.stages import STAGES, Recipe
+from sa_pipeline.errors import PipelineError
+from sa_pipeline.store.pointer import Pointer, ResultInfo, is_published, read_pointer
+from sa_pipeline.store.registration import Registration
+from sa_pipeline.store.soundness import Inspection, check_log
+from sa_pipeline.store.unfinished import read_mark
+
+
+@dataclass(frozen=True)
+class Status:
+    recording_id: str
+    path: str
+    state: Literal["pending", "done", "stale", "failed"]
+    reason: str | None
+    stale_assets: tuple[str, ...] = ()
+    """Each asset that differs, and all downstream of it. An unchanged output stops a run sooner."""
+    needs_work: bool = False
+    past_seconds: dict[str, float] = field(default_factory=dict)
+    lacks_only_json: bool = False
+
+
+def status_of(engine: Engine, registration: Registration) -> Status:
+    pointer = read_pointer(engine.home, registration.recording_id)
+    with Inspection(engine.home, registration.recording_id) as inspection:
+        faults = inspection.faults(pointer)
+    stale: list[str] = []
+    causes: list[str] = []
+    is_hopeless = False
+    for stage in STAGES:
+        # A new path or manifest column is read by nothing downstream.
+        changing = stale[1:] if causes[:1] == [_RENAMED] else stale
+        if any(name in changing for name in stage.inputs):
+            stale.append(stage.name)
+            continue
+        recipe = engine.recipe(stage, registration, pointer.results)
+        current = pointer.results.get(stage.name)
+        if current is None or current.fingerprint != recipe.fingerprint:
+            stale.append(stage.name)
+            causes.append(_cause(current, recipe) if current else f"{stage.name} has not run")
+            failure = pointer.failure
+            is_hopeless |= bool(failure and failure.hopeless_fingerprint == recipe.fingerprint)
+        elif stage.name in faults:
+            stale.append(stage.name)
+    causes = list(dict.fromkeys([*faults.values(), *causes]))
+    state, reason = _state(engine, pointer, causes)
+    lacks_only_json = False
+    if state == "done" and (
+        lagging := lagging_outputs(engine.home, registration, pointer.results[FINAL_ASSET])
+    ):
+        state, reason, lacks_only_json = "stale", f"{lagging[0]} is missing or out of date", True
+    return Status(
+        registration.recording_id,
+        registration.path,
+        state,
+        reason,
+        tuple(stale),
+        needs_work=state != "done" and not is_hopeless,
+        past_seconds={name: info.seconds for name, info in pointer.results.items()},
+        lacks_only_json=lacks_only_json,
+    )
+
+
+def _state(
+    engine: Engine, pointer: Pointer, causes: list[str]
+) -> tuple[Literal["pending", "done", "stale", "failed"], str | None]:
+    try:
+        check_log(engine.home, pointer)
+    except PipelineError as error:
+        return "failed", str(error)
+    # Settings that were put back after a failed attempt leave the recording as good as it was.
+    if pointer.failure and causes:
+        return "failed", f"{pointer.failure.asset}: {pointer.failure.reason}"
+    if FINAL_ASSET not in pointer.results:
+        return "pending", causes[0] if pointer.results else "not annotated yet"
+    if causes:
+        return "stale", "; ".join(causes)
+    if read_mark(engine.home, pointer.recording_id) is not None:
+        return "stale", "a run stopped, or is still busy, while publishing its results"
+    if not is_published(engine.home, pointer):
+        return "stale", "the catalog does not show its results yet"
+    return "done", None
+
+
+_RENAMED = "recordings: its path or manifest columns changed"
+
+
+def _cause(made: ResultInfo, wanted: Recipe) -> str:
+    if made.version != wanted.version:
+        return f"{made.asset}: this release computes it differently"
+    if made.asset == STAGES[0].name:
+        return _RENAMED
+    if made.settings.get("log") != wanted.settings.get("log"):
+        return f"{made.asset}: the latest are not applied yet"
+    changes = []
+    if list(made.models.values()) != list(wanted.models.values()):
+        old, new = (
+            ", ".join(f"{name}@{rev[:8]}" for name, rev in one.items() if other.get(name) != rev)
+            for one, other in ((made.models, wanted.models), (wanted.models, made.models))
+        )
+        changes.append(f"the model was {old or 'none'}, now {new or 'none'}")
+    before, now = _flat(made.settings), _flat(wanted.settings)
+    for key in sorted(before.keys() | now.keys()):
+        if before.get(key) == now.get(key):
+            continue
+        if key.startswith("files.") or key == "given":
+            changes.append(f"{key.removeprefix('files.').replace('given', 'the timeline')} changed")
+        else:
+            changes.append(f"{key} was {before.get(key, 'default')}, now {now.get(key, 'default')}")
+    changed_inputs = [name for name, now in wanted.inputs.items() if made.inputs.get(name) != now]
+    return f"{made.asset}: {', '.join(changes or [f'{name} changed' for name in changed_inputs])}"
+
+
+def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        flat |= (
+            _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return flat
+
+
+def survey(engine: Engine) -> list[Status]:
+    """Every recording that is not replaced, those that cannot be read included."""
+    unsettled = follow_manifests(engine.home, is_thorough=True).unsettled
+    known = engine.registry.all()
+    statuses = {each.recording_id: status_of(engine, each) for each in known}
+    for recording_id in unsettled.keys() & statuses.keys():
+        reason = unsettled[recording_id]
+        statuses[recording_id] = replace(statuses[recording_id], state="stale", reason=reason)
+    for edited in edited_timelines(engine.home, known):
+        status = status_of(engine, edited.known)
+        has_failed = edited.problem or status.state == "failed"
+        statuses[status.recording_id] = replace(
+            status, state="failed" if has_failed else "stale", reason=str(edited)
+        )
+    for recording_id, fault in engine.registry.damaged.items():
+        statuses[recording_id] = Status(recording_id, recording_id, "failed", fault)
+    return list(statuses.values())
+
+
+def stale_counts(statuses: Sequence[Status]) -> dict[str, int]:
+    counts = Counter(name for each in statuses if each.needs_work for name in each.stale_assets)
+    return {stage.name: counts[stage.name] for stage in STAGES if counts[stage.name]}
+
+
+def estimated_seconds(statuses: Sequence[Status]) -> float | None:
+    """Each stale asset's last time for that recording, else its mean; None if it never ran."""
+    total: Counter[str] = Counter()
+    runs: Counter[str] = Counter()
+    for status in statuses:
+        total.update(status.past_seconds)
+        runs.update(status.past_seconds.keys())
+    work = [(each, name) for each in statuses if each.needs_work for name in each.stale_assets]
+    if any(not runs[name] for _, name in work):
+        return None
+    return round(
+        sum(each.past_seconds.get(name, total[name] / runs[name]) for each, name in work), 1
+    )

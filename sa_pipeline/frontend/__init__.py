@@ -1,1 +1,0 @@
-"""From audio to segments: enhancement, timeline, clips, transcripts."""

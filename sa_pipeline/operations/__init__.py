@@ -1,0 +1,1 @@
+"""What users do to a home: annotate, backfill, compare, prune, serve."""

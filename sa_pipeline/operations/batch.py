@@ -1,0 +1,188 @@
+"""One call's files: registered, run where needed, and accounted for one by one."""
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from sa_pipeline.engine.edited_timelines import leave_reused_timelines, read_edited_timelines
+from sa_pipeline.engine.following import follow_manifests, warn_of_lost_columns
+from sa_pipeline.engine.output import lagging_outputs, write_outputs
+from sa_pipeline.engine.runner import FINAL_ASSET, Engine, Listener, Outcome
+from sa_pipeline.engine.status import status_of
+from sa_pipeline.errors import RecordingError
+from sa_pipeline.inputs.plan import PlannedFile
+from sa_pipeline.store.changes import close_change
+from sa_pipeline.store.manifests import start_following
+from sa_pipeline.store.pointer import Failure, read_pointer
+from sa_pipeline.store.registration import Registration
+from sa_pipeline.store.registry import Registry
+from sa_pipeline.store.sightings import last_at
+from sa_pipeline.store.soundness import check_results
+
+logger = logging.getLogger(__name__)
+
+Materialize = Callable[[Engine, list[str]], None]
+"""Runs the assets for these recordings, and tells the engine's listener of each outcome."""
+
+LOST_WORKER = "its worker process died (out of memory?): run the same command again"
+
+
+@dataclass(frozen=True)
+class FileResult:
+    """What became of one input file."""
+
+    source: Path
+    state: Literal["added", "annotated", "unchanged", "failed"]
+    recording_id: str | None = None
+    output: Path | None = None
+    segments: int = 0
+    error: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class BatchListener(Listener):
+    def on_registering(self, done: int, total: int) -> None: ...
+
+    def on_start(self, sources: dict[str, Path]) -> None:
+        """Hear which recordings need work."""
+
+
+def register_files(
+    registry: Registry, files: Sequence[PlannedFile], listener: BatchListener
+) -> list[FileResult]:
+    """A new name for a finished recording gets its JSON at once, since no run is due for it."""
+    added = _register(registry, files, listener)
+    for file in added:
+        is_new_name = file.output and not file.output.exists()
+        if file.recording_id and is_new_name:
+            try:
+                _write_outputs(registry, file.recording_id)
+            except (OSError, RecordingError) as error:
+                logger.warning("%s is not written yet: %s", file.output, error)
+    return added
+
+
+def _write_outputs(registry: Registry, recording_id: str) -> None:
+    home = registry.home
+    if FINAL_ASSET in read_pointer(home, recording_id).results:
+        with home.lock(recording_id):
+            check_results(home, read_pointer(home, recording_id), [FINAL_ASSET])
+            write_outputs(home, registry.get(recording_id))
+
+
+def _register(
+    registry: Registry, files: Sequence[PlannedFile], listener: BatchListener
+) -> list[FileResult]:
+    start_following(registry, {file.statement.manifest for file in files if file.statement})
+    leave_reused_timelines(registry, files)
+    results = []
+    before: dict[str, Collection[str]] = {}
+    after: dict[str, Registration] = {}
+    for index, file in enumerate(files):
+        listener.on_registering(index, len(files))
+        try:
+            if known := last_at(registry.home, file.source) if file.statement else None:
+                before.setdefault(known.recording_id, known.columns.keys())
+            made = registry.register(
+                file.source, file.output, file.hints, file.statement, file.cleared
+            )
+            after[made.recording_id] = made
+            is_other_audio = known and known.recording_id != made.recording_id
+            if known and is_other_audio and made.columns and made.columns == known.columns:
+                values = ", ".join(f"{name}={value}" for name, value in made.columns.items())
+                message = "%s holds new audio, but its row is as before: check that %s still holds"
+                logger.warning(message, file.source, values)
+            results.append(FileResult(file.source, "added", made.recording_id, file.output))
+        except RecordingError as error:
+            results.append(FileResult(file.source, "failed", error=str(error)))
+    warn_of_lost_columns(before, after.values())
+    if released := registry.released:
+        message = "%d JSON files in an earlier --out, such as %s, are no longer kept current"
+        logger.warning(message, len(released), registry.home.root / released[0])
+        released.clear()
+    follow_manifests(registry.home)
+    return results
+
+
+class _Collector(Listener):
+    def __init__(self, listener: Listener) -> None:
+        self.outcomes: dict[str, Outcome] = {}
+        self._listener = listener
+
+    def on_stage(self, recording_id: str, asset: str, share: float) -> None:
+        self._listener.on_stage(recording_id, asset, share)
+
+    def on_outcome(self, outcome: Outcome) -> None:
+        # Without the error, whose traceback holds the recording's audio and rows.
+        self.outcomes[outcome.recording_id] = replace(outcome, error=None)
+        self._listener.on_outcome(outcome)
+
+
+def run_recordings(
+    engine: Engine, sources: dict[str, Path], materialize: Materialize, listener: BatchListener
+) -> dict[str, Outcome]:
+    """Return an outcome for each of the recordings."""
+    collector = _Collector(listener)
+    if sources:
+        listener.on_start(sources)
+        usual_listener, engine.listener = engine.listener, collector
+        try:
+            materialize(engine, list(sources))
+        finally:
+            engine.listener = usual_listener
+    lost = Failure(asset=FINAL_ASSET, reason=LOST_WORKER, run_id=None)
+    outcomes = {key: collector.outcomes.get(key) or Outcome(key, failure=lost) for key in sources}
+    if not any(
+        each.failure and not each.failure.hopeless_fingerprint for each in outcomes.values()
+    ):
+        close_change(engine.home)
+    return outcomes
+
+
+def annotate_files(
+    engine: Engine, files: Sequence[PlannedFile], materialize: Materialize, listener: BatchListener
+) -> list[FileResult]:
+    added = _register(engine.registry, files, listener)
+    sources = {file.recording_id: file.source for file in added if file.recording_id}
+    read_edited_timelines(engine.registry, sources)
+    statuses = {key: status_of(engine, engine.registry.get(key)) for key in sources}
+    pending = {
+        key: source
+        for key, source in sources.items()
+        if statuses[key].state != "done" and not statuses[key].lacks_only_json
+    }
+    outcomes = run_recordings(engine, pending, materialize, listener)
+    return [
+        _finished(engine, file, file.recording_id, outcomes.get(file.recording_id))
+        if file.recording_id
+        else file
+        for file in added
+    ]
+
+
+def _finished(
+    engine: Engine, file: FileResult, recording_id: str, outcome: Outcome | None
+) -> FileResult:
+    error = outcome.failure.reason if outcome and outcome.failure else None
+    if outcome is None:
+        try:
+            _write_outputs(engine.registry, recording_id)
+        except (OSError, RecordingError) as problem:
+            error = f"cannot write its output: {problem}"
+    results = read_pointer(engine.home, recording_id).results
+    if not error:
+        known = engine.registry.get(recording_id)
+        if file.output in lagging_outputs(engine.home, known, results[FINAL_ASSET]):
+            error = f"{file.output} could not be written"
+    if error:
+        return FileResult(file.source, "failed", recording_id, error=error)
+    return FileResult(
+        file.source,
+        "annotated" if outcome else "unchanged",
+        recording_id,
+        file.output,
+        segments=results[FINAL_ASSET].rows,
+        warnings=tuple(warning for info in results.values() for warning in info.warnings),
+    )

@@ -1,0 +1,67 @@
+"""A watched folder: its files are added once they have stopped growing."""
+
+import logging
+import time
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from sa_pipeline.engine.output import refuse_to_overwrite
+from sa_pipeline.errors import PipelineError, UsageError
+from sa_pipeline.inputs.discovery import MEDIA_SUFFIXES, Found, walk
+from sa_pipeline.inputs.plan import PlannedFile
+from sa_pipeline.schema.speech import Hints
+from sa_pipeline.store.home import Home
+from sa_pipeline.store.registry import Registry, check_name
+from sa_pipeline.store.sightings import FileState, file_state
+
+logger = logging.getLogger(__name__)
+
+INBOX_VARIABLE = "SA_INBOX"
+SETTLED_SECONDS = 15
+MAX_HASHING_SECONDS = 20
+"""Dagster gives a sensor a minute. What is left waits for the next look."""
+MAX_ARRIVALS = 100
+
+
+class Watched(BaseModel):
+    """The files not yet added: how each looked, and since when."""
+
+    files: dict[str, tuple[FileState, float]] = {}
+
+
+def collect_arrivals(home: Home, folder: Path, watched: Watched) -> tuple[list[str], Watched]:
+    """Register the files that are ready. Return their recordings, and what to go on watching."""
+    registry, now = Registry(home), time.time()
+    found = walk(folder, MEDIA_SUFFIXES, skipping=[home.root])
+    owners = {item.output_name: item for item in reversed(found)}
+    arrived: dict[str, None] = {}
+    waiting = Watched()
+    for item in found:
+        try:
+            check_name(item.source)
+            state = file_state(item.source)
+            if registry.has_seen(item.source, state):
+                continue
+            last_state, since = watched.files.get(str(item.source), (None, now))
+            since = since if state == last_state else now
+            has_time = time.time() - now < MAX_HASHING_SECONDS and len(arrived) < MAX_ARRIVALS
+            # A copy often begins as an empty file.
+            if state[0] and now - since >= SETTLED_SECONDS and has_time:
+                output = _output(home, item, is_first=owners[item.output_name] is item)
+                arrived[registry.register(item.source, output, Hints()).recording_id] = None
+            else:
+                waiting.files[str(item.source)] = (state, since)
+        except (PipelineError, OSError, ValueError) as error:
+            logger.warning("%s: %s", item.source, error)
+    return list(arrived), waiting
+
+
+def _output(home: Home, item: Found, is_first: bool) -> Path:
+    """Nobody is there to settle a clash of names, so the later file keeps its extension."""
+    plain = home.output_dir / item.output_name
+    try:
+        refuse_to_overwrite(home, [PlannedFile(item.source, plain, Hints(), None)])
+    except UsageError:
+        is_first = False
+    return plain if is_first else plain.with_name(f"{item.relative.name}.json")

@@ -1,0 +1,128 @@
+"""The prints of a recording's speakers, cached in its folder. No fingerprint depends on them."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+import polars as pl
+from soundfile import LibsndfileError
+
+from sa_pipeline.audio.clips import Audio
+from sa_pipeline.engine.runner import Engine
+from sa_pipeline.engine.stages import digest
+from sa_pipeline.files import replacing
+from sa_pipeline.schema.frames import to_current_layout
+from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, ENHANCED_AUDIO, RECORDINGS
+from sa_pipeline.speakers import recording_prints as speaker_prints
+from sa_pipeline.speakers.recording_prints import Candidate, Excerpt, SpeakerPrint
+from sa_pipeline.speech.clips import on_channel
+from sa_pipeline.store.home import Home
+from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
+from sa_pipeline.store.results import read_frame, read_rows
+from sa_pipeline.store.voices import prints_path
+
+logger = logging.getLogger(__name__)
+
+Prints = dict[str, SpeakerPrint | None]
+Excerpts = dict[str, list[Excerpt]]
+
+
+class Speaker(NamedTuple):
+    print: SpeakerPrint | None
+    """None with no speech left to hear."""
+    given_name: str | None = None
+
+
+def speakers_of(engine: Engine, recording_id: str, held: Path | None) -> dict[str, Speaker]:
+    """Those of the annotations in `held`, or else of the current ones."""
+    home = engine.home
+    while info := (pointer := read_pointer(home, recording_id)).results.get(ANNOTATIONS.name):
+        excerpts: Excerpts = {}
+        try:
+            path = held or result_path(home, recording_id, info.asset, info.fingerprint)
+            frame = to_current_layout(ANNOTATIONS, pl.read_parquet(path, glob=False))
+            excerpts, names = _excerpts(frame), _given_names(home, pointer, frame)
+            prints = _prints(engine, pointer, excerpts)
+            return {key: Speaker(found, names.get(key)) for key, found in prints.items()}
+        except (OSError, LibsndfileError, pl.exceptions.PolarsError) as error:
+            # No lock is held, since a run may keep it for hours: so the results can move.
+            if read_pointer(home, recording_id) == pointer:
+                logger.warning("the speakers of %s stay unmatched: %s", recording_id, error)
+                return dict.fromkeys(excerpts, Speaker(None))
+    return {}
+
+
+def _given_names(home: Home, pointer: Pointer, annotations: pl.DataFrame) -> dict[str, str]:
+    info = pointer.results.get(CORRECTIONS.name)
+    if not info or not info.rows:
+        return {}
+    given = read_frame(home, pointer.recording_id, info).filter(field="speaker_name")["value"]
+    named = annotations.filter(pl.col("speaker_name").is_in(given.to_list()))
+    return dict(named.select("speaker_id", "speaker_name").iter_rows())
+
+
+def _prints(engine: Engine, pointer: Pointer, excerpts: Excerpts) -> Prints:
+    adapters, path = engine.adapters, prints_path(engine.home, pointer.recording_id)
+    recipe = [
+        speaker_prints.VERSION,
+        list(adapters.revisions("embedding").values()),
+        adapters.settings["embedding"].result_settings(),
+        pointer.results[ENHANCED_AUDIO.name].content_hash,
+    ]
+    keys = {speaker: digest([recipe, own]) for speaker, own in excerpts.items() if own}
+    cached = _read_cache(path)
+    prints = {
+        key: cached[key] if key in cached else _take(engine, pointer, excerpts[speaker])
+        for speaker, key in keys.items()
+    }
+    if prints.keys() != cached.keys():
+        with engine.home.lock("registry"):  # or it could bring back a removed recording's folder
+            if engine.registry.has(pointer.recording_id):
+                _write_cache(path, prints)
+    return {speaker: prints[keys[speaker]] if own else None for speaker, own in excerpts.items()}
+
+
+def _excerpts(frame: pl.DataFrame) -> Excerpts:
+    columns = ("speaker_id", "text", "flags", "start_time", "end_time", "channel")
+    purities = frame["measures"].struct["speaker_purity"]
+    candidates: defaultdict[str, list[Candidate]] = defaultdict(list)
+    for (speaker, text, flags, *span), purity in zip(
+        zip(*(frame[name].to_list() for name in columns), strict=True), purities, strict=True
+    ):
+        candidates[speaker] += [Candidate(Excerpt(*span), flags, purity)] if text else []
+    return {speaker: speaker_prints.cleanest(own) for speaker, own in candidates.items()}
+
+
+def _take(engine: Engine, pointer: Pointer, excerpts: Sequence[Excerpt]) -> SpeakerPrint | None:
+    enhanced = read_frame(engine.home, pointer.recording_id, pointer.results[ENHANCED_AUDIO.name])
+    audio = Audio.open(engine.home.root / enhanced["audio_path"][0])
+    info = pointer.results[RECORDINGS.name]
+    (recording,) = read_rows(engine.home, pointer.recording_id, RECORDINGS, info)
+    if enhanced["audio_path"][0] == recording.audio_path:
+        audio = audio.mixed_as(recording)
+    clips = [on_channel(audio, channel).read(start, end) for start, end, channel in excerpts]
+    return speaker_prints.take_print(clips, engine.adapters.get("embedding"))
+
+
+def _read_cache(path: Path) -> Prints:
+    try:
+        with path.open("rb") as file, np.load(file) as rows:
+            return {
+                key: SpeakerPrint(row[2:], int(row[0]), float(row[1])) if len(row) else None
+                for key, row in rows.items()
+            }
+    except (FileNotFoundError, EOFError, ValueError, BadZipFile):
+        return {}
+
+
+def _write_cache(path: Path, prints: Prints) -> None:
+    rows = {
+        key: np.array([each.heard_ms, each.spread, *each.vector] if each else [], np.float32)
+        for key, each in prints.items()
+    }
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, **rows)

@@ -1,1 +1,0 @@
-"""The stages in order, their fingerprints, and what is stale."""

@@ -1,0 +1,1 @@
+"""Who speaks: within a window, a recording and a corpus."""

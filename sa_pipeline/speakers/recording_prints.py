@@ -1,0 +1,91 @@
+"""One print for each speaker of a recording, from a bounded amount of their cleanest speech."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sa_pipeline.audio.clips import MODEL_RATE, Samples, to_frames
+from sa_pipeline.models.protocols import SpeakerEmbedder
+from sa_pipeline.speakers.clusters import unit
+from sa_pipeline.speakers.prints import WINDOW_MS
+
+VERSION = 1
+"""Raise it with any change here that changes a print: it keys the caches."""
+HEARD_MS = 40_000
+ENOUGH_CLEAN_MS = 5_000
+"""Speech that may hold another voice is heard only for a speaker with less than this without."""
+MIN_PURITY = 0.8
+MIN_HEARD_MS = 400
+PAUSE_DB = 30
+"""A frame this far below the loud ones is a pause. Pauses sound alike, whoever makes them."""
+FRAME_SAMPLES = MODEL_RATE // 25
+
+
+class Excerpt(NamedTuple):
+    start_time: int
+    end_time: int
+    channel: int | None
+
+
+class Candidate(NamedTuple):
+    """A segment, with what is known against it."""
+
+    excerpt: Excerpt
+    flags: Sequence[str]
+    purity: float | None
+
+
+@dataclass(frozen=True)
+class SpeakerPrint:
+    vector: Samples
+    """Of unit length."""
+    heard_ms: int
+    spread: float
+    """The mean cosine distance between two of its windows; NaN if it has only one."""
+
+
+def cleanest(candidates: Iterable[Candidate]) -> list[Excerpt]:
+    """The speech to hear of one speaker, in time order."""
+    chosen, total = [], 0
+    kept = (each for each in candidates if "rejected" not in each.flags)
+    for candidate in sorted(kept, key=_faults):
+        if total >= (ENOUGH_CLEAN_MS if _may_be_mixed(candidate) else HEARD_MS):
+            break
+        start, end, channel = candidate.excerpt
+        end = min(end, start + HEARD_MS - total)
+        chosen.append(Excerpt(start, end, channel))
+        total += end - start
+    return sorted(chosen, key=lambda excerpt: excerpt.start_time)
+
+
+def take_print(clips: Iterable[Samples], embedder: SpeakerEmbedder) -> SpeakerPrint | None:
+    """None if the clips hold next to no sound."""
+    speech = np.concatenate([np.zeros(0, np.float32), *map(_without_pauses, clips)])
+    heard_ms = len(speech) * 1000 // MODEL_RATE
+    if heard_ms < MIN_HEARD_MS:
+        return None
+    count = -(-len(speech) // to_frames(WINDOW_MS, MODEL_RATE))
+    mean = embedder.embed(np.array_split(speech, count)).mean(axis=0)
+    spread = (1 - float(mean @ mean)) * count / (count - 1) if count > 1 else np.nan
+    return SpeakerPrint(unit(mean), heard_ms, spread)
+
+
+def _may_be_mixed(candidate: Candidate) -> bool:
+    is_impure = candidate.purity is not None and candidate.purity < MIN_PURITY
+    return is_impure or "overlap" in candidate.flags
+
+
+def _faults(candidate: Candidate) -> tuple[bool, int, int, int]:
+    start, end, _ = candidate.excerpt
+    disturbances = len({"music", "noisy", "clipped"}.intersection(candidate.flags))
+    return _may_be_mixed(candidate), disturbances, start - end, start
+
+
+def _without_pauses(clip: Samples) -> Samples:
+    frames = clip[: len(clip) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
+    if not len(frames):
+        return clip[:0]
+    power = frames.var(axis=1)
+    return frames[power > np.quantile(power, 0.95) * 10 ** (-PAUSE_DB / 10)].reshape(-1)

@@ -1,0 +1,1 @@
+"""The composed fields and the final record."""

@@ -1,0 +1,155 @@
+"""The final records of one recording."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, get_args
+
+from sa_pipeline.config.wording import load_wording
+from sa_pipeline.schema.annotations import MEASURES, Annotation, Classes, Flag
+from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, YES, Correction
+from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS, LabelLanguage
+from sa_pipeline.schema.labels import Label, Review
+from sa_pipeline.schema.state import SegmentState
+from sa_pipeline.speech.language_tracking import is_language_unsure
+from sa_pipeline.speech.text_check import is_doubtful
+from sa_pipeline.stages.annotations.caption import compose_caption
+from sa_pipeline.stages.annotations.inference import compose_inference
+from sa_pipeline.stages.annotations.paralanguage import tag_paralanguage
+from sa_pipeline.stages.annotations.speakers import speaker_name, speaker_numbers
+from sa_pipeline.stages.annotations.style import Style
+from sa_pipeline.stages.annotations.traits import compose_traits, is_clipped, is_noisy
+from sa_pipeline.stages.corrections.corrected import (
+    Corrections,
+    applied_by_segment,
+    contradicts_a_person,
+    corrected_reviews,
+    corrected_states,
+)
+from sa_pipeline.stages.timelines.cutting import OTHER_VOICE_MS
+
+SINGING_FLAG_SCORE = 0.6
+
+_TAKEN_AS_TYPED = ("speaker_name", "caption", "contextual_inference")
+
+Reviews = Mapping[str, Review]
+
+
+def compose_annotations(
+    states: Sequence[SegmentState],
+    final_reviews: Sequence[Review],
+    label_language: LabelLanguage,
+    corrections: Sequence[Correction] = (),
+) -> list[Annotation]:
+    """One record a segment, in time order. `final_reviews` has a row a segment and field."""
+    wording = load_wording(label_language)
+    found = sorted(states, key=lambda s: (s.segment.start_time, s.segment.end_time, s.segment_id))
+    judged: defaultdict[str, dict[str, Review]] = defaultdict(dict)
+    for review in final_reviews:
+        judged[review.segment_id][review.field] = review
+    unplaced = [row for row in corrections if row.state == "unplaced"]
+    corrections_of = applied_by_segment(corrections)
+    states = corrected_states(found, corrections_of)
+    reviews_of = corrected_reviews(found, states, judged, corrections_of, label_language)
+
+    numbers = speaker_numbers(*([s.segment.speaker_id for s in each] for each in (found, states)))
+    ages: defaultdict[str, list[tuple[str | None, int]]] = defaultdict(list)
+    for state in states:
+        age = _undisputed(reviews_of[state.segment_id]).get("age")
+        heard = (age.only_class if age else None, state.segment.duration_ms)
+        ages[state.segment.speaker_id].append(heard)
+    names = {speaker: speaker_name(numbers[speaker], ages[speaker], wording) for speaker in numbers}
+    traits_of = compose_traits(states)
+
+    annotations = []
+    for state in states:
+        segment, reviews = state.segment, reviews_of[state.segment_id]
+        labels = {field: reviews[field].label for field in OBSERVED_FIELDS}
+        values: dict[str, Any] = {field: label.value for field, label in labels.items()}
+        trusted = _undisputed(reviews)
+        events = trusted["paralinguistic"].classes if "paralinguistic" in trusted else None
+        own = corrections_of[state.segment_id]
+        values["speaker_name"] = names[segment.speaker_id]
+        traits = traits_of[state.segment_id]
+        values["caption"] = compose_caption(Style.of_labels(trusted, traits), wording)
+        values["contextual_inference"] = compose_inference(state, numbers, label_language)
+        values |= {field: own[field].value for field in _TAKEN_AS_TYPED if field in own}
+        annotations.append(
+            Annotation(
+                speaker_id=segment.speaker_id,
+                start_time=segment.start_time,
+                end_time=segment.end_time,
+                language=segment.language,
+                text=state.transcript.text,
+                text_and_paralanguage=tag_paralanguage(state, events or (), wording),
+                **values,
+                recording_id=segment.recording_id,
+                segment_id=segment.segment_id,
+                flags=_flags(state, reviews, own, judged[state.segment_id], unplaced),
+                disputed_fields=tuple(field for field in OBSERVED_FIELDS if field not in trusted),
+                classes=_classes(labels),
+                confidence={field: label.confidence for field, label in labels.items()},
+                measures=_measures(state),
+                words=state.transcript.words,
+                spoken_text=state.transcript.spoken_text,
+                channel=segment.channel,
+                checked_fields=_checked_fields(own),
+                traits=traits,
+            )
+        )
+    return annotations
+
+
+def _undisputed(reviews: Reviews) -> dict[str, Label]:
+    return {field: row.label for field, row in reviews.items() if row.verdict != "disputed"}
+
+
+def _classes(labels: Mapping[str, Label]) -> Classes:
+    return {
+        field: label.classes if FIELDS[field].is_list else label.only_class
+        for field, label in labels.items()
+    }
+
+
+def _checked_fields(corrections: Corrections) -> tuple[str, ...]:
+    """Whoever merges two speakers has not heard each of their segments."""
+    speaker = corrections.get("speaker_id")
+    unheard = "speaker_id" if speaker and speaker.is_whole_speaker else None
+    return tuple(field for field in CHECKABLE_FIELDS if field in corrections and field != unheard)
+
+
+def _flags(
+    state: SegmentState,
+    reviews: Reviews,
+    corrections: Corrections,
+    by_models: Reviews,
+    unplaced: Sequence[Correction],
+) -> tuple[Flag, ...]:
+    sounds = reviews["background_sound"].label.classes
+    if sounds is None:  # a correction that names no class does not say that the music is gone
+        sounds = by_models["background_sound"].label.classes
+    acoustics = state.prior.acoustics
+    segment = state.segment
+    is_suspect = is_language_unsure(segment.language_confidence) or contradicts_a_person(
+        segment.start_time, segment.end_time, state.transcript.text, unplaced
+    )
+    applies = {
+        "disputed": any(row.verdict == "disputed" for row in reviews.values()),
+        "overlap": segment.overlap_ratio * segment.duration_ms >= OTHER_VOICE_MS,
+        "clipped": is_clipped(acoustics),
+        "music": "music" in (sounds or ()),
+        "singing": (state.prior.statistics.singing_score or 0) >= SINGING_FLAG_SCORE,
+        "noisy": is_noisy(acoustics),
+        "doubtful_text": is_doubtful(state.transcript)
+        or ("text" not in corrections and is_suspect),
+        "rejected": "rejected" in corrections and corrections["rejected"].value == YES,
+    }
+    return tuple(flag for flag in get_args(Flag) if applies.get(flag))
+
+
+def _measures(state: SegmentState) -> dict[str, float | None]:
+    # In this order, so that the corrected text's confidence wins over the draft's.
+    sources = (state.transcript, state.prior.statistics, state.prior.acoustics, state.segment)
+    return {
+        name: next(getattr(source, name) for source in sources if hasattr(source, name))
+        for name in MEASURES
+    }

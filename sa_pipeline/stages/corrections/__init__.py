@@ -1,0 +1,1 @@
+"""People's corrections: made, placed on a timeline, and applied."""

@@ -1,0 +1,204 @@
+"""Lays the applied corrections over the models' results, with all that follows from them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from sa_pipeline.config.policy import planning_policy
+from sa_pipeline.config.wording import class_words, emotion_words
+from sa_pipeline.languages.spoken import spoken_text
+from sa_pipeline.languages.syllables import count_syllables
+from sa_pipeline.languages.text import bare
+from sa_pipeline.schema.corrections import Correction
+from sa_pipeline.schema.fields import CLOSED_FIELDS, OBSERVED_FIELDS, LabelLanguage
+from sa_pipeline.schema.labels import Label, Review
+from sa_pipeline.schema.state import SegmentState
+from sa_pipeline.speech.activity import PAD_MS, Span
+from sa_pipeline.speech.text_check import checked, speech_of
+from sa_pipeline.speech.text_fitting import fitted
+from sa_pipeline.stages.contracts import context
+from sa_pipeline.stages.priors import scales
+
+Corrections = Mapping[str, Correction]
+"""One segment's, by field."""
+Reviews = dict[str, Review]
+
+
+def applied_by_segment(rows: Sequence[Correction]) -> defaultdict[str, dict[str, Correction]]:
+    applied: defaultdict[str, dict[str, Correction]] = defaultdict(dict)
+    for row in rows:
+        if row.state == "applied" and row.segment_id:
+            applied[row.segment_id][row.field] = row
+    return applied
+
+
+def contradicts_a_person(start_ms: int, end_ms: int, text: str, rows: Sequence[Correction]) -> bool:
+    """Whether someone gave these seconds other words, in a correction that fits no segment now."""
+    for row in rows:
+        shared_ms = min(end_ms, row.end_time) - max(start_ms, row.start_time)
+        if (row.field, row.state) == ("text", "unplaced") and shared_ms > 2 * PAD_MS:
+            theirs, ours = bare(row.value or ""), bare(text)
+            if row.action == "correct" and ours not in theirs and not (theirs and theirs in ours):
+                return True
+    return False
+
+
+def corrected_states(
+    states: Sequence[SegmentState], corrections: Mapping[str, Corrections]
+) -> list[SegmentState]:
+    """With the corrected speakers and texts, which the kept context then tells of too."""
+    changed = [_corrected_state(state, corrections[state.segment_id]) for state in states]
+    if all(new is old for new, old in zip(changed, states, strict=True)):
+        return changed
+    policy = planning_policy()
+    summary = context.recording_summary(changed, None, None, policy)
+    for index, state in enumerate(changed):
+        contract = state.contracts["contextual_inference"]
+        if contract.neighbours is not None:
+            contract = replace(contract, neighbours=context.neighbours_of(changed, index, policy))
+        if kept := contract.recording_summary:
+            told = replace(summary, source_kind=kept.source_kind, topic=kept.topic)
+            contract = replace(contract, recording_summary=told)
+        changed[index] = replace(state, contracts=state.contracts | {contract.field: contract})
+    return changed
+
+
+def _corrected_state(state: SegmentState, corrections: Corrections) -> SegmentState:
+    if (speaker := corrections.get("speaker_id")) and speaker.value:
+        state = replace(state, segment=replace(state.segment, speaker_id=speaker.value))
+    if text := corrections.get("text"):
+        state = _with_text(state, text.value or "", text.action == "confirm")
+    return state
+
+
+def _with_text(state: SegmentState, text: str, is_confirmed: bool) -> SegmentState:
+    old, language, statistics = state.transcript, state.segment.language, state.prior.statistics
+    words = old.words
+    if words or old.speech:
+        speech = speech_of(old) or [Span(word.start_time, word.end_time) for word in words]
+        words = fitted(text, words, speech, language, is_trusted=True)
+    transcript = replace(old, text=text, words=words, text_confidence=1.0)
+    # Whoever confirms a text has listened to it, and so outranks the check.
+    transcript = replace(transcript, uncovered_ms=None, unsupported_share=None)
+    if text != old.text:
+        transcript = replace(transcript, spoken_text=spoken_text(text, language))
+        transcript = checked(transcript) if old.speech and not is_confirmed else transcript
+        was, now = (count_syllables(t.spoken_text or t.text, language) for t in (old, transcript))
+        rate = statistics.syllables_per_second
+        rate = round(rate * now / was, 2) if rate and was and now else None
+        statistics = replace(statistics, syllables_per_second=rate)
+    return replace(state, transcript=transcript, prior=replace(state.prior, statistics=statistics))
+
+
+def corrected_reviews(
+    before: Sequence[SegmentState],
+    after: Sequence[SegmentState],
+    reviews: Mapping[str, Reviews],
+    corrections: Mapping[str, Corrections],
+    language: LabelLanguage,
+) -> dict[str, Reviews]:
+    """Each segment's final labels, from its state without and with the corrections."""
+    usual = _usual_traits(before, after, reviews, corrections, language)
+    result = dict(reviews)
+    for old, new in zip(before, after, strict=True):
+        if not (own := corrections[new.segment_id]):
+            continue
+        found = {field: review.label for field, review in reviews[new.segment_id].items()}
+        labels = {f: _label(own[f], language) for f in OBSERVED_FIELDS if f in own}
+        if old.segment.speaker_id != new.segment.speaker_id:
+            is_merge = own["speaker_id"].is_whole_speaker
+            traits = usual.get(new.segment.speaker_id)
+            labels = _traits_after_move(found, traits, is_merge) | labels
+        labels = _measured_again(old, new, found, found | labels, language) | labels
+        result[new.segment_id] = reviews[new.segment_id] | {
+            field: replace(reviews[new.segment_id][field], label=label, verdict="accepted")
+            for field, label in labels.items()
+        }
+    return result
+
+
+def _label(row: Correction, language: LabelLanguage) -> Label:
+    value = row.value
+    if row.classes is not None and row.language not in (None, language):
+        value = class_words(row.field, row.classes, language)
+        if row.field == "emotion":
+            value = emotion_words(row.classes[0], row.intensity, language)
+    return Label(value, row.classes, None if value is None else 1.0, "", row.intensity)
+
+
+def _usual_traits(
+    before: Sequence[SegmentState],
+    after: Sequence[SegmentState],
+    reviews: Mapping[str, Reviews],
+    corrections: Mapping[str, Corrections],
+    language: LabelLanguage,
+) -> dict[str, dict[str, Label]]:
+    """Each speaker's commonest gender and age, over the segments that stayed with them."""
+    heard: defaultdict[str, defaultdict[str, list[Label]]] = defaultdict(lambda: defaultdict(list))
+    for old, new in zip(before, after, strict=True):
+        if old.segment.speaker_id != new.segment.speaker_id:
+            continue
+        labels, own = heard[new.segment.speaker_id], corrections[new.segment_id]
+        for field in CLOSED_FIELDS:
+            review = reviews[new.segment_id][field]
+            label = _label(own[field], language) if field in own else review.label
+            if label.classes and (field in own or review.verdict != "disputed"):
+                labels[field].append(label)
+    return {
+        speaker_id: {field: _commonest(each) for field, each in labels.items()}
+        for speaker_id, labels in heard.items()
+    }
+
+
+def _commonest(labels: Sequence[Label]) -> Label:
+    """It keeps the mean confidence that it has on the speaker's own segments."""
+    [((value, classes), _)] = Counter((each.value, each.classes) for each in labels).most_common(1)
+    sure = [each.confidence for each in labels if each.classes == classes and each.confidence]
+    return Label(value, classes, round(fmean(sure), 3) if sure else None, "")
+
+
+def _traits_after_move(
+    found: Mapping[str, Label], usual: Mapping[str, Label] | None, is_merge: bool
+) -> dict[str, Label]:
+    """A stray segment was labelled after the wrong speaker. In a merge, either may be wrong."""
+    if usual is None:  # a new speaker, or a new id for a whole one
+        return {} if is_merge else dict.fromkeys(CLOSED_FIELDS, Label.unknown(""))
+    return {
+        field: Label.unknown("") if is_merge else label
+        for field, label in usual.items()
+        if found[field].classes != label.classes
+    }
+
+
+def _speed(state: SegmentState) -> str | None:
+    rate = state.prior.statistics.syllables_per_second or 0
+    slowest, fastest = scales.PLAUSIBLE_SYLLABLES_PER_SECOND
+    is_enough = rate * state.segment.duration_ms / 1000 >= scales.MIN_SYLLABLES
+    is_plausible = is_enough and slowest <= rate <= fastest
+    return scales.speed_class(rate, state.segment.language) if is_plausible else None
+
+
+def _measured_again(
+    old: SegmentState,
+    new: SegmentState,
+    found: Mapping[str, Label],
+    final: Mapping[str, Label],
+    language: LabelLanguage,
+) -> dict[str, Label]:
+    """Pitch is graded for the gender, and speed is counted in the text."""
+    now = new.prior.statistics
+    classes = {}
+    if found["gender"].classes != final["gender"].classes:
+        is_voiced = (now.voiced_ratio or 0) >= scales.MIN_VOICED_RATIO
+        pitch_hz = now.pitch_hz if is_voiced else None
+        classes["pitch"] = scales.pitch_class(pitch_hz, final["gender"].only_class)
+    if _speed(old) != _speed(new):
+        classes["speed"] = _speed(new)
+    return {
+        field: Label(class_words(field, [name], language), (name,), None, "")
+        if name
+        else Label.unknown("")
+        for field, name in classes.items()
+        if name != found[field].only_class
+    }

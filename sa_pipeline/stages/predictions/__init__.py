@@ -1,0 +1,1 @@
+"""The Labeling agent."""

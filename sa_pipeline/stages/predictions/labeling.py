@@ -1,0 +1,190 @@
+"""The Labeling agent: asks a labeler for each field, showing it only what the contract allows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from sa_pipeline.audio.clips import Audio, Clip
+from sa_pipeline.config.policy import planning_policy
+from sa_pipeline.errors import ModelError
+from sa_pipeline.schema.contracts import Contract
+from sa_pipeline.schema.fields import OBSERVED_FIELDS, SPEAKER_FIELDS, LabelLanguage
+from sa_pipeline.schema.labels import Prediction
+from sa_pipeline.schema.priors import SoundEvent
+from sa_pipeline.schema.state import SegmentState
+from sa_pipeline.speech.clips import on_channel
+from sa_pipeline.stages.contracts.context import has_words
+from sa_pipeline.stages.predictions.consensus import LabelsBySegment, Tally
+from sa_pipeline.stages.predictions.evidence import (
+    Evidence,
+    HeardVoice,
+    Labeler,
+    LabelRequest,
+    Objection,
+    SpeakerSpeech,
+)
+
+
+class Labeling:
+    def __init__(
+        self,
+        states: Sequence[SegmentState],
+        original: Audio,
+        labeler: Callable[[], Labeler],
+        label_language: LabelLanguage,
+    ) -> None:
+        self.states = {state.segment_id: state for state in states}
+        self.label_language = label_language
+        self._original = original
+        self._labeler = labeler
+
+    def predict(self) -> list[Prediction]:
+        """Label in two waves, so that history never makes one segment wait for the one before.
+
+        The first hears each speaker's few anchor clips alone, beside all that needs no history.
+        The second labels the rest in the light of those.
+        """
+        anchors = {anchor for state in self.states.values() for anchor in _anchor_ids(state)}
+        first: list[LabelRequest] = []
+        waiting: list[tuple[SegmentState, list[Contract]]] = []
+        for state in self.states.values():
+            for group in _grouped(state, OBSERVED_FIELDS):
+                evidence = group[0].evidence
+                has_history = "speaker_history" in evidence and bool(_other_anchor_ids(state))
+                if has_history or "voice_type" in evidence:
+                    waiting.append((state, group))
+                if "voice_type" not in evidence and (
+                    not has_history or state.segment_id in anchors
+                ):
+                    first.append(self._request(state, group, heard={}))
+        # The second wave waits for the anchors, so they go to the front of the queue.
+        first.sort(key=lambda request: request.scope != "speaker")
+        heard = self._ask(first)
+        later = self._ask(
+            [
+                self._request(state, group, heard, self._voice_type(state, heard))
+                for state, group in waiting
+            ]
+        )
+        return [
+            Prediction(state.segment.recording_id, segment_id, name, labels[name])
+            for segment_id, state in self.states.items()
+            for labels in [heard.get(segment_id, {}) | later.get(segment_id, {})]
+            for name in OBSERVED_FIELDS
+        ]
+
+    def revise(
+        self,
+        objections: Mapping[str, Mapping[str, Objection]],
+        labels: LabelsBySegment,
+        voice_types: Mapping[str, str | None],
+    ) -> LabelsBySegment:
+        """Ask again for the disputed fields alone, under the same contracts."""
+        return self._ask(
+            [
+                self._request(state, group, labels, voice_types[segment_id], disputed)
+                for segment_id, disputed in objections.items()
+                for state in [self.states[segment_id]]
+                for group in _grouped(state, disputed)
+            ]
+        )
+
+    def _ask(self, requests: list[LabelRequest]) -> LabelsBySegment:
+        labels: LabelsBySegment = {}
+        answers = self._labeler().label(requests) if requests else []
+        for request, answer in zip(requests, answers, strict=True):
+            if missing := set(request.fields) - answer.keys():
+                raise ModelError(f"the labeler gave no label for {', '.join(sorted(missing))}")
+            # Whatever else it volunteered was not made under that field's contract.
+            asked = {name: answer[name] for name in request.fields}
+            labels.setdefault(request.segment_id, {}).update(asked)
+        return labels
+
+    def _request(
+        self,
+        state: SegmentState,
+        contracts: list[Contract],
+        heard: LabelsBySegment,
+        voice_type: str | None = None,
+        objections: Mapping[str, Objection] | None = None,
+    ) -> LabelRequest:
+        contract, prior = contracts[0], state.prior
+        sources: dict[str, Callable[[], Any]] = {
+            "clip": lambda: self._clip(state),
+            "statistics": lambda: prior.statistics,
+            "voice_type": lambda: voice_type,
+            "speaker_history": lambda: self._history(state, heard),
+            "speaker_speech": lambda: self._speech.get(state.segment.speaker_id),
+            "emotion_prior": lambda: prior.emotion_scores,
+            "vocal_events": lambda: _events(prior.sound_events, "vocal"),
+            "neighbours": lambda: contract.neighbours,
+            "acoustics": lambda: prior.acoustics,
+            "scene_events": lambda: _events(prior.sound_events, "background", "scene"),
+            "recording_scene": lambda: contract.recording_scene,
+        }
+        fields = tuple(each.field for each in contracts)
+        return LabelRequest(
+            segment_id=state.segment_id,
+            fields=fields,
+            scope=contract.scope,
+            evidence=Evidence(**{str(kind): sources[kind]() for kind in contract.evidence}),
+            priority=contract.evidence,
+            weak_evidence=contract.weak_evidence,
+            spoken_language=state.segment.language,
+            language_confidence=state.segment.language_confidence,
+            is_emotion_unmeasured=prior.is_emotion_unmeasured,
+            label_language=self.label_language,
+            objections={name: objections[name] for name in fields} if objections else {},
+        )
+
+    def _clip(self, state: SegmentState) -> Clip:
+        audio = on_channel(self._original, state.segment.channel)
+        return Clip(audio, state.segment.start_time, state.segment.end_time)
+
+    @cached_property
+    def _speech(self) -> dict[str, SpeakerSpeech]:
+        clips: dict[str, list[Clip]] = defaultdict(list)
+        for state in filter(has_words, self.states.values()):
+            if state.segment.overlap_ratio <= planning_policy().overlap_ratio:
+                clips[state.segment.speaker_id].append(self._clip(state))
+        return {speaker: SpeakerSpeech(tuple(own)) for speaker, own in clips.items()}
+
+    def _history(
+        self, state: SegmentState, heard: LabelsBySegment
+    ) -> tuple[HeardVoice, ...] | None:
+        voices = []
+        for anchor_id in _other_anchor_ids(state):
+            labels = heard.get(anchor_id, {})
+            if of_speaker := {name: labels[name] for name in SPEAKER_FIELDS if name in labels}:
+                voices.append(HeardVoice(self._clip(self.states[anchor_id]), of_speaker))
+        return tuple(voices) or None
+
+    def _voice_type(self, state: SegmentState, heard: LabelsBySegment) -> str | None:
+        tally = Tally()
+        for segment_id in _anchor_ids(state) or (state.segment_id,):
+            if label := heard.get(segment_id, {}).get("gender"):
+                tally.add(self.states[segment_id], label)
+        return tally.leader()
+
+
+def _grouped(state: SegmentState, fields: Iterable[str]) -> Iterator[list[Contract]]:
+    """Fields share a request only if their contracts allow exactly the same evidence."""
+    groups: dict[object, list[Contract]] = defaultdict(list)
+    for name in fields:
+        contract = state.contracts[name]
+        groups[contract.scope, contract.evidence, contract.weak_evidence].append(contract)
+    yield from groups.values()
+
+
+def _anchor_ids(state: SegmentState) -> tuple[str, ...]:
+    histories = (state.contracts[name].speaker_history for name in SPEAKER_FIELDS)
+    return next((history.anchor_ids for history in histories if history), ())
+
+
+def _other_anchor_ids(state: SegmentState) -> list[str]:
+    return [anchor for anchor in _anchor_ids(state) if anchor != state.segment_id]
+
+
+def _events(events: tuple[SoundEvent, ...] | None, *kinds: str) -> tuple[SoundEvent, ...] | None:
+    return None if events is None else tuple(event for event in events if event.kind in kinds)

@@ -1,0 +1,1 @@
+"""Who speaks when, and the draft of what they say."""

@@ -1,0 +1,1 @@
+"""The timeline from a served MOSS-Transcribe-Diarize."""

@@ -1,0 +1,191 @@
+"""Builds a recording's segments, from a backend or from the user's own timeline."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+from sa_pipeline.errors import RecordingError
+from sa_pipeline.schema.ids import segment_ids_for
+from sa_pipeline.schema.speech import Segment, Turn
+from sa_pipeline.speakers.diarization import other_voices, with_speakers
+from sa_pipeline.speech.activity import Span, joined
+from sa_pipeline.speech.phases import part_of
+from sa_pipeline.speech.protocols import Source, TimelineBackend
+from sa_pipeline.stages.timelines.channels import (
+    audible_others,
+    overlap_ratio,
+    split_channels,
+    turns_by_channel,
+)
+from sa_pipeline.stages.timelines.completion import completed
+
+CODEC_SLACK_MS = 80
+"""Decoders disagree on a compressed file's length by a frame or two."""
+MIN_RECORDING_MS = 200
+
+
+class _Found(NamedTuple):
+    turn: Turn
+    is_text_given: bool
+    channel: int | None = None
+
+
+def build_timeline(
+    recording_id: str,
+    source: Source,
+    backend: Callable[[], TimelineBackend],
+    listener: Callable[[], TimelineBackend | None] = lambda: None,
+) -> list[Segment]:
+    """The segments in time order. A model is loaded only if something is left for it to find."""
+    hints, duration_ms = source.hints, source.original.duration_ms
+    if hints.timeline is not None:
+        _check_times(hints.timeline, duration_ms, hints.timeline_path)
+    elif duration_ms < MIN_RECORDING_MS:
+        return []
+    transcribe = partial(_transcribed, backend=backend, listener=listener)
+    given_ids = {turn.speaker_id for turn in hints.timeline or () if turn.speaker_id}
+    if hints.speaker_per_channel:
+        found = sorted(_on_channels(source, transcribe), key=lambda item: _span(item.turn))
+        if hints.timeline is None:
+            given_ids = {str(item.turn.speaker_id) for item in found}
+    else:
+        found = _in_the_mix(source, transcribe)
+    speakers = _named_speakers([item.turn for item in found], given_ids)
+    segment_ids = segment_ids_for(recording_id, (_span(item.turn) for item in found))
+    return [
+        Segment(
+            recording_id=recording_id,
+            segment_id=segment_ids[index],
+            speaker_id=speakers[index],
+            start_time=turn.start_time,
+            end_time=turn.end_time,
+            language=turn.language,
+            text=turn.text or "",
+            language_confidence=turn.language_confidence,
+            words=turn.words,
+            text_confidence=turn.text_confidence,
+            speaker_purity=turn.speaker_purity,
+            overlap_ratio=turn.overlap_ratio or 0.0,
+            is_text_given=is_text_given,
+            channel=channel,
+        )
+        for index, (turn, is_text_given, channel) in enumerate(found)
+    ]
+
+
+def _transcribed(
+    source: Source,
+    backend: Callable[[], TimelineBackend],
+    listener: Callable[[], TimelineBackend | None],
+) -> list[_Found]:
+    given = source.hints.timeline
+    first = sorted(backend().find_turns(source) if given is None else given, key=_span)
+    turns = _with_other_voices(completed(first, source, backend, listener), source)
+    return [
+        _Found(turn, given is not None and own.text is not None)
+        for turn, own in zip(turns, first, strict=True)
+    ]
+
+
+def _with_other_voices(turns: list[Turn], source: Source) -> list[Turn]:
+    """Listen for a second voice in the turns whose maker did not."""
+    unheard = [index for index, turn in enumerate(turns) if turn.overlap_ratio is None]
+    if not unheard or source.segmenter() is None:
+        return turns
+    for index, spans in zip(
+        unheard, other_voices(source, [turns[i] for i in unheard]), strict=True
+    ):
+        turn = turns[index]
+        ratio = sum(map(_span(turn).shared_with, spans)) / _span(turn).duration
+        turns[index] = replace(turn, overlap_ratio=round(ratio, 4))
+    return turns
+
+
+def _in_the_mix(source: Source, transcribe: Callable[[Source], list[_Found]]) -> list[_Found]:
+    found = transcribe(source)
+    turns = [item.turn for item in found]
+    if not all(turn.speaker_id for turn in turns):
+        count = source.hints.speakers
+        turns = with_speakers(turns, source.enhanced, source.activity, source.embedder(), count)
+    overlaps = _overlap_ratios(list(map(_span, turns)), [str(turn.speaker_id) for turn in turns])
+    return [
+        item._replace(turn=_overlapped(turn, overlap))
+        for item, turn, overlap in zip(found, turns, overlaps, strict=True)
+    ]
+
+
+def _overlapped(turn: Turn, ratio: float) -> Turn:
+    ratio, purity = max(ratio, turn.overlap_ratio or 0.0), turn.speaker_purity
+    if purity is not None:
+        purity = min(purity, round(1 - ratio, 4))
+    return replace(turn, overlap_ratio=ratio, speaker_purity=purity)
+
+
+def _on_channels(source: Source, transcribe: Callable[[Source], list[_Found]]) -> Iterator[_Found]:
+    channels = split_channels(source.original)
+    given = source.hints.timeline
+    shares = turns_by_channel(given or (), channels)
+    for channel, share in zip(channels, shares, strict=True):
+        hints = replace(source.hints, speakers=1, timeline=None if given is None else tuple(share))
+        original, enhanced = map(channel.without_bleed, (source.original, source.enhanced))
+        with part_of(channel.index, len(channels)):
+            own = replace(source, original=original, enhanced=enhanced, hints=hints)
+            found = transcribe(replace(own, bleed=audible_others(channel, channels)))
+        names = {turn.speaker_id for turn in share if turn.speaker_id}
+        # Beside given ids it is only a stand-in, which must equal none of them.
+        name = f"spk_{channel.index + 1:02d}" if given is None else f"\0{channel.index}"
+        name = names.pop() if len(names) == 1 else name
+        for turn, is_text_given, _ in found:
+            turn = replace(
+                _overlapped(turn, overlap_ratio(_span(turn), channel, channels)),
+                speaker_id=name if given is None else turn.speaker_id or name,
+                speaker_purity=None,
+            )
+            yield _Found(turn, is_text_given, channel.index)
+
+
+def _span(turn: Turn) -> Span:
+    return Span(turn.start_time, turn.end_time)
+
+
+def _check_times(turns: Sequence[Turn], duration_ms: int, path: str | None) -> None:
+    for turn in turns:
+        start, end = _span(turn)
+        if end <= start:
+            cause = "so it does not end after it starts"
+        elif start < 0 or start >= duration_ms or end > duration_ms + CODEC_SLACK_MS:
+            cause = f"outside the audio, which lasts {duration_ms} ms"
+        else:
+            continue
+        raise RecordingError(
+            f"{path or 'the timeline'}: a turn runs from {start} to {end} ms, {cause}"
+            ". Give a corrected timeline, or drop it with --forget-options"
+        )
+
+
+def _named_speakers(turns: Sequence[Turn], given_ids: set[str]) -> list[str]:
+    """Given ids stay. The others are numbered by first appearance, skipping those taken."""
+    free = (name for number in count(1) if (name := f"spk_{number:02d}") not in given_ids)
+    names: dict[str | None, str] = defaultdict(free.__next__, {name: name for name in given_ids})
+    return [names[turn.speaker_id] for turn in turns]
+
+
+def _overlap_ratios(spans: Sequence[Span], speakers: Sequence[str]) -> list[float]:
+    """For spans ordered by start: the share of each during which another speaker talks."""
+    shared: list[list[Span]] = [[] for _ in spans]
+    sounding: list[int] = []
+    for index, span in enumerate(spans):
+        sounding = [other for other in sounding if spans[other].end > span.start]
+        for other in sounding:
+            if speakers[other] != speakers[index]:
+                both = Span(span.start, min(span.end, spans[other].end))
+                shared[index].append(both)
+                shared[other].append(both)
+        sounding.append(index)
+    return [
+        round(sum(part.duration for part in joined(parts, 0)) / span.duration, 4)
+        for span, parts in zip(spans, shared, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Each draft, checked against its clip."""
