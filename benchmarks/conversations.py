@@ -24,7 +24,7 @@ from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.speakers.diarization import diarize
 from sa_pipeline.speech.activity import Span
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.enhanced_audio.enhancement import enhance
 
 CONDITIONS = ("clean", "overlap", "noise")
@@ -150,7 +150,9 @@ def main(attributes: Path, split: str, count: int, mood: str, embedding: str | N
         for name, samples, reference in conversations(rows_of(attributes, split), count, mood):
             soundfile.write(original, samples, MODEL_RATE, subtype="FLOAT")
             enhance(Audio.open(original), SpectralDenoiser(), enhanced)
-            found = diarize(Source(Audio.open(original), Audio.open(enhanced), Hints(), *models))
+            found = diarize(
+                TimelineInput(Audio.open(original), Audio.open(enhanced), Hints(), *models)
+            )
             scores[name.split("_")[0]].append(speaker_errors(found.stretches, reference))
     scores["all"] = [score for own in scores.values() for score in own]
     for corpus, own in scores.items():

@@ -24,7 +24,7 @@ from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.speakers.diarization import diarize
 from sa_pipeline.speech.activity import Span
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.enhanced_audio.enhancement import enhance
 
 SCENE_SAMPLES = 300 * MODEL_RATE
@@ -83,7 +83,7 @@ def main(corpus: Path, voices: Sequence[str], hours: float, folder: Path) -> Non
     original, started = Audio.open(folder / "original.wav"), time.process_time()
     enhance(original, SpectralDenoiser(), folder / "enhanced.flac")
     enhanced = Audio.open(folder / "enhanced.flac")
-    found = diarize(Source(original, enhanced, Hints(), *speaker_models(None))).stretches
+    found = diarize(TimelineInput(original, enhanced, Hints(), *speaker_models(None))).stretches
     counts = [len({speaker for _, speaker in turns}) for turns in (found, reference)]
     print(f"speakers: {counts[0]} found, {counts[1]} true")
     print(f"confusion: {confusion(reference, found):.1%}")

@@ -17,10 +17,12 @@ from sa_pipeline.audio.clips import Audio
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.speakers.across_requests import Voice, link_voices
 from sa_pipeline.speech.activity import Span
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 
 
-def score(source: Source, reference: list[dict], window_ms: int) -> tuple[float, float, bool]:
+def score(
+    source: TimelineInput, reference: list[dict], window_ms: int
+) -> tuple[float, float, bool]:
     """Milliseconds given to the wrong speaker, milliseconds in all, and if the count is right."""
     turns: dict[Voice, list[Span]] = defaultdict(list)
     for turn in reference:
@@ -46,7 +48,7 @@ def main() -> None:
     for path in sorted(options.folder.glob("*.opus")):
         audio = Audio.open(path)
         if audio.duration_ms >= 2000 * options.window_s:
-            source = Source(audio, audio, Hints(), lambda: embedder)
+            source = TimelineInput(audio, audio, Hints(), lambda: embedder)
             reference = json.loads(path.with_suffix(".json").read_bytes())
             scores.append(score(source, reference, options.window_s * 1000))
             wrong, total, is_right = scores[-1]

@@ -34,7 +34,7 @@ from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
 from sa_pipeline.schema.speech import Hints, Segment
 from sa_pipeline.speech.activity import Span
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.enhanced_audio.enhancement import enhance
 from sa_pipeline.stages.priors.prosody import measure_statistics
 from sa_pipeline.stages.timelines import whisper as whisper_timeline
@@ -75,7 +75,7 @@ class Bench:
         original, started = Audio.open(self.folder / "a.wav"), time.process_time()
         enhance(original, SpectralDenoiser(), self.folder / "b.flac")
         enhanced = Audio.open(self.folder / "b.flac")
-        source = Source(
+        source = TimelineInput(
             original, enhanced, Hints(), lambda: self._embedder, lambda: self._segmenter
         )
         segments = build_timeline("a", source, lambda: self._backend)

@@ -37,7 +37,7 @@ from sa_pipeline.schema.state import SegmentState, join_state
 from sa_pipeline.schema.tables import Row, Table
 from sa_pipeline.speech.clips import cut_clips, on_channel
 from sa_pipeline.speech.phases import part_of
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.annotations.record import compose_annotations
 from sa_pipeline.stages.contracts.planning import write_contracts
 from sa_pipeline.stages.corrections.placement import Placement
@@ -105,7 +105,7 @@ class Work:
     def timelines(self) -> list[Segment]:
         segments = build_timeline(
             self._id,
-            Source(
+            TimelineInput(
                 self._original,
                 self._enhanced,
                 self._erased.hints(self.registration.hints),

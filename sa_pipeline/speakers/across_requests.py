@@ -13,7 +13,7 @@ from sa_pipeline.speakers.clusters import unit
 from sa_pipeline.speakers.groups import Groups, Judge, find_speakers, membership
 from sa_pipeline.speakers.prints import take_prints
 from sa_pipeline.speech.activity import Span, joined
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 
 Voice = tuple[int, str]
 """A request's number, and a speaker's tag in its reply."""
@@ -21,7 +21,7 @@ Voice = tuple[int, str]
 HEARD_MS_PER_VOICE = 40_000
 
 
-def link_voices(turns: dict[Voice, list[Span]], source: Source) -> dict[Voice, int]:
+def link_voices(turns: dict[Voice, list[Span]], source: TimelineInput) -> dict[Voice, int]:
     """A speaker for each voice. Two of one reply stay apart, unless the user counted fewer."""
     voices, count = list(turns), source.hints.speakers
     if len({request for request, _ in voices}) <= 1 and len(voices) <= (count or len(voices)):
@@ -62,7 +62,9 @@ def _matches(
     return {int(row): int(col) for row, col in pairs if odds[row, col] > 0}
 
 
-def _voice_sums(turns: Sequence[list[Span]], source: Source) -> tuple[Samples, Samples, Judge]:
+def _voice_sums(
+    turns: Sequence[list[Span]], source: TimelineInput
+) -> tuple[Samples, Samples, Judge]:
     """For each voice: its mean embedding times its seconds, and those seconds."""
     heard = [_longest_speech(own, source) for own in turns]
     prints = take_prints(
@@ -77,7 +79,7 @@ def _voice_sums(turns: Sequence[list[Span]], source: Source) -> tuple[Samples, S
     return unit(sums) * seconds[:, np.newaxis], seconds, judge
 
 
-def _longest_speech(turns: list[Span], source: Source) -> list[Span]:
+def _longest_speech(turns: list[Span], source: TimelineInput) -> list[Span]:
     speech = [
         span
         for turn in turns

@@ -21,7 +21,7 @@ from sa_pipeline.speakers.local_voices import LocalVoices, hear_voices
 from sa_pipeline.speakers.prints import VoicePrints, take_prints
 from sa_pipeline.speakers.second_voices import find_second_voices
 from sa_pipeline.speech.activity import Activity, Span, joined, reaching
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 
 PAUSE_REACH_MS = 600
 GIVEN_ID_SHARE = 0.9
@@ -57,7 +57,7 @@ class Diarization:
         return list(self._speakers)
 
 
-def diarize(source: Source) -> Diarization:
+def diarize(source: TimelineInput) -> Diarization:
     activity, count = source.activity, source.hints.speakers
     if not activity.speech():
         return Diarization([], [], [])
@@ -77,7 +77,7 @@ def diarize(source: Source) -> Diarization:
     return Diarization(stretches, second_voices, joined(sorted(intrusions), 1))
 
 
-def other_voices(source: Source, turns: Sequence[Turn]) -> list[list[Span]]:
+def other_voices(source: TimelineInput, turns: Sequence[Turn]) -> list[list[Span]]:
     """For each turn, where a voice other than its main one may sound."""
     if not turns:
         return []
@@ -86,7 +86,7 @@ def other_voices(source: Source, turns: Sequence[Turn]) -> list[list[Span]]:
     return [voices_beside(voices, span, span) for span in spans]
 
 
-def _main_speakers(source: Source, voices: LocalVoices) -> tuple[list[Stretch], Labelling]:
+def _main_speakers(source: TimelineInput, voices: LocalVoices) -> tuple[list[Stretch], Labelling]:
     pieces, embedder = one_voice_pieces(source.activity, voices), source.embedder()
     prints = take_prints(source.enhanced, pieces, embedder)
     found = label_windows(prints, voices, calibration_of(embedder), source.hints.speakers)

@@ -12,7 +12,7 @@ from sa_pipeline.speech.activity import Activity, Span, detect_activity
 
 
 @dataclass(frozen=True)
-class Source:
+class TimelineInput:
     """One recording, with the tools that every timeline backend may use. They load on demand."""
 
     original: Audio
@@ -29,13 +29,13 @@ class Source:
 
 
 class TimelineBackend(Protocol):
-    def find_turns(self, source: Source) -> list[Turn]:
+    def find_turns(self, source: TimelineInput) -> list[Turn]:
         """All the speech, with text, obeying the hinted language and number of speakers.
 
         Speaker ids need only be consistent. Those left None are found by voice.
         """
 
-    def complete_turns(self, source: Source, turns: Sequence[Turn]) -> list[Turn]:
+    def complete_turns(self, source: TimelineInput, turns: Sequence[Turn]) -> list[Turn]:
         """The same turns in the same order, with a missing text or language filled in."""
 
 

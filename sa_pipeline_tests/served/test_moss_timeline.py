@@ -13,7 +13,7 @@ from sa_pipeline.observe import Observation, observing
 from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline.speakers.across_requests import link_voices
 from sa_pipeline.speech.activity import Span
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.timelines.moss import timeline as moss_timeline
 from sa_pipeline.stages.timelines.moss.coverage import windows
 from sa_pipeline.stages.timelines.timeline import build_timeline
@@ -49,7 +49,7 @@ def timeline(server, audio, embedder, heard, tmp_path):
         backend = moss_timeline.load(settings, Runtime(answers_dir=tmp_path / "answers"))
         return build_timeline(
             fakes.RECORDING_ID,
-            Source(audio, audio, hints or Hints(), lambda: embedder),
+            TimelineInput(audio, audio, hints or Hints(), lambda: embedder),
             lambda: backend,
         )
 
@@ -205,7 +205,7 @@ def test_windows_tile_any_audio_within_the_limit(speech):
 def test_a_new_voice_is_a_new_speaker_and_one_replys_voices_stay_apart(tmp_path):
     spans = [(n * 10_000, n * 10_000 + 9000, hz) for n, hz in enumerate([200, 300, 400, 200, 200])]
     audio = fakes.tones(tmp_path / "tones.wav", 50_000, spans)
-    source = Source(audio, audio, Hints(), fakes.PitchEmbedder)
+    source = TimelineInput(audio, audio, Hints(), fakes.PitchEmbedder)
     vars(source)["activity"] = fakes.activity_of(50_000, spans)
     voices = [(0, "S01"), (0, "S02"), (1, "S01"), (1, "S02"), (0, "S03")]
     turns = {voice: [Span(*span[:2])] for voice, span in zip(voices, spans, strict=True)}

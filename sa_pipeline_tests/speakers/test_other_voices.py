@@ -13,7 +13,7 @@ from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline.speakers.diarization import diarize, other_voices
 from sa_pipeline.speakers.local_voices import MEMBERS
 from sa_pipeline.speech.activity import Span
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline_tests.shared import CORPUS, SAMPLE, needs_corpus
 from sa_pipeline_tests.speech.fakes import PitchEmbedder, activity_of, never_loaded, write_audio
 
@@ -46,7 +46,7 @@ def source_of(tmp_path, spans, embedder=PitchEmbedder, segmenter=PitchSegmenter,
         time = np.arange((end - start) * 16) / MODEL_RATE
         samples[start * 16 : end * 16] += 0.3 * 0.9**index * np.sin(2 * np.pi * hertz * time)
     audio = write_audio(tmp_path / "a.wav", samples)
-    source = Source(audio, audio, Hints(speakers=count), embedder, segmenter)
+    source = TimelineInput(audio, audio, Hints(speakers=count), embedder, segmenter)
     vars(source)["activity"] = activity_of(duration, spans)
     return source
 
@@ -121,7 +121,7 @@ def test_the_real_models_hear_a_reply_over_a_sentence_and_none_without(tmp_path)
 
     def found():
         audio = write_audio(tmp_path / "a.wav", samples)
-        return diarize(Source(audio, audio, Hints(), *REAL_MODELS))
+        return diarize(TimelineInput(audio, audio, Hints(), *REAL_MODELS))
 
     assert not any(map(sentence.shared_with, found().intrusions))
     samples[reply.start * 16 : reply.end * 16] += samples[start * 16 :][: reply.duration * 16]
@@ -133,7 +133,7 @@ def test_the_real_models_hear_a_reply_over_a_sentence_and_none_without(tmp_path)
 @needs_corpus
 def test_two_similar_voices_share_no_clean_speech():
     audio = Audio.open(CORPUS / "hard_cases" / "two_similar_voices.flac")
-    found = diarize(Source(audio, audio, Hints(), *REAL_MODELS))
+    found = diarize(TimelineInput(audio, audio, Hints(), *REAL_MODELS))
     assert len({speaker for _, speaker in found.stretches}) == 2
     talking = np.zeros((2, audio.duration_ms + 6400), bool)
     for record in json.loads((CORPUS / "timeline" / "en_call.json").read_bytes()):

@@ -9,14 +9,14 @@ from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline.speakers.clusters import best_path, unit
 from sa_pipeline.speakers.diarization import diarize
 from sa_pipeline.speakers.groups import Groups, Judge, find_speakers
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline_tests.speech.fakes import PitchEmbedder, activity_of, tones
 
 
 def diarized(tmp_path, spans, count=None):
     duration = spans[-1][1] + 500
     audio = tones(tmp_path / "a.wav", duration, spans)
-    source = Source(audio, audio, Hints(speakers=count), PitchEmbedder)
+    source = TimelineInput(audio, audio, Hints(speakers=count), PitchEmbedder)
     vars(source)["activity"] = activity_of(duration, spans)
     return diarize(source)
 

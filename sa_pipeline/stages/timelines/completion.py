@@ -6,14 +6,14 @@ from dataclasses import replace
 from sa_pipeline.languages.text import language_by_script
 from sa_pipeline.schema.speech import Turn
 from sa_pipeline.speech.activity import Span
-from sa_pipeline.speech.protocols import Source, TimelineBackend
+from sa_pipeline.speech.protocols import TimelineBackend, TimelineInput
 from sa_pipeline.speech.text_check import check
 from sa_pipeline.speech.text_fitting import best_line, fitted
 
 
 def completed(
     turns: Sequence[Turn],
-    source: Source,
+    source: TimelineInput,
     backend: Callable[[], TimelineBackend],
     listener: Callable[[], TimelineBackend | None],
 ) -> list[Turn]:
@@ -36,7 +36,7 @@ def completed(
     return turns
 
 
-def _timed(turn: Turn, heard: Turn, source: Source) -> Turn:
+def _timed(turn: Turn, heard: Turn, source: TimelineInput) -> Turn:
     text = best_line(turn.text or "", heard.words)
     speech = source.activity.sounding(Span(turn.start_time, turn.end_time))
     words = fitted(text, heard.words, speech, heard.language)

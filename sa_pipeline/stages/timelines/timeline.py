@@ -13,7 +13,7 @@ from sa_pipeline.schema.speech import Segment, Turn
 from sa_pipeline.speakers.diarization import other_voices, with_speakers
 from sa_pipeline.speech.activity import Span, joined
 from sa_pipeline.speech.phases import part_of
-from sa_pipeline.speech.protocols import Source, TimelineBackend
+from sa_pipeline.speech.protocols import TimelineBackend, TimelineInput
 from sa_pipeline.stages.timelines.channels import (
     audible_others,
     overlap_ratio,
@@ -35,7 +35,7 @@ class _Found(NamedTuple):
 
 def build_timeline(
     recording_id: str,
-    source: Source,
+    source: TimelineInput,
     backend: Callable[[], TimelineBackend],
     listener: Callable[[], TimelineBackend | None] = lambda: None,
 ) -> list[Segment]:
@@ -77,7 +77,7 @@ def build_timeline(
 
 
 def _transcribed(
-    source: Source,
+    source: TimelineInput,
     backend: Callable[[], TimelineBackend],
     listener: Callable[[], TimelineBackend | None],
 ) -> list[_Found]:
@@ -90,7 +90,7 @@ def _transcribed(
     ]
 
 
-def _with_other_voices(turns: list[Turn], source: Source) -> list[Turn]:
+def _with_other_voices(turns: list[Turn], source: TimelineInput) -> list[Turn]:
     """Listen for a second voice in the turns whose maker did not."""
     unheard = [index for index, turn in enumerate(turns) if turn.overlap_ratio is None]
     if not unheard or source.segmenter() is None:
@@ -104,7 +104,9 @@ def _with_other_voices(turns: list[Turn], source: Source) -> list[Turn]:
     return turns
 
 
-def _in_the_mix(source: Source, transcribe: Callable[[Source], list[_Found]]) -> list[_Found]:
+def _in_the_mix(
+    source: TimelineInput, transcribe: Callable[[TimelineInput], list[_Found]]
+) -> list[_Found]:
     found = transcribe(source)
     turns = [item.turn for item in found]
     if not all(turn.speaker_id for turn in turns):
@@ -124,7 +126,9 @@ def _overlapped(turn: Turn, ratio: float) -> Turn:
     return replace(turn, overlap_ratio=ratio, speaker_purity=purity)
 
 
-def _on_channels(source: Source, transcribe: Callable[[Source], list[_Found]]) -> Iterator[_Found]:
+def _on_channels(
+    source: TimelineInput, transcribe: Callable[[TimelineInput], list[_Found]]
+) -> Iterator[_Found]:
     channels = split_channels(source.original)
     given = source.hints.timeline
     shares = turns_by_channel(given or (), channels)

@@ -11,7 +11,7 @@ from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.schema.speech import Turn, Word
 from sa_pipeline.speakers.diarization import diarize
 from sa_pipeline.speech.activity import PAD_MS, Activity, Span
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.speech.punctuation import with_words
 from sa_pipeline.speech.utterances import MAX_UTTERANCE_MS, Utterance
 from sa_pipeline.speech.whisper.choice import Whispers, loaded
@@ -32,7 +32,7 @@ class WhisperTimeline:
     whispers: Whispers
     batch_size: int
 
-    def find_turns(self, source: Source) -> list[Turn]:
+    def find_turns(self, source: TimelineInput) -> list[Turn]:
         activity = source.activity
         if not activity.speech():
             return []
@@ -69,7 +69,7 @@ class WhisperTimeline:
         ]
         return turns + list(_second_turns(voices.second_voices, turns))
 
-    def complete_turns(self, source: Source, turns: Sequence[Turn]) -> list[Turn]:
+    def complete_turns(self, source: TimelineInput, turns: Sequence[Turn]) -> list[Turn]:
         activity = source.activity
         parts = [_audible_parts(turn, activity) for turn in turns]
         utterances = [
@@ -90,7 +90,7 @@ class WhisperTimeline:
             completed.append(turn)
         return completed
 
-    def _recognizer(self, source: Source) -> Recognizer:
+    def _recognizer(self, source: TimelineInput) -> Recognizer:
         vocabulary = source.hints.vocabulary or ()
         audio, activity = source.original, source.activity
         return Recognizer(self.whispers, audio, activity, self.batch_size, vocabulary)

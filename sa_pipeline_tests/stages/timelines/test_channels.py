@@ -15,7 +15,7 @@ from sa_pipeline.models.vad import FRAME_MS
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline.speech.activity import Span
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.timelines.channels import audible_others, overlap_ratio, split_channels
 from sa_pipeline.stages.timelines.timeline import build_timeline
 from sa_pipeline_tests import fakes
@@ -120,7 +120,9 @@ def test_given_turns_find_their_channels_and_names(tmp_path):
     audio = write_audio(tmp_path / "a.wav", samples[:, ::-1])
     unnamed = [Turn(t.start_time, t.end_time, None, t.text, "en") for t in (second, third)]
     hints = Hints(timeline=(first, *unnamed), speaker_per_channel=True)
-    segments = build_timeline(RECORDING_ID, Source(audio, audio, hints, never_loaded), never_loaded)
+    segments = build_timeline(
+        RECORDING_ID, TimelineInput(audio, audio, hints, never_loaded), never_loaded
+    )
     assert [(s.speaker_id, s.channel) for s in segments] == [("A", 1), ("spk_01", 0), ("A", 1)]
     overlaps = [segment.overlap_ratio * segment.duration_ms for segment in segments]
     assert overlaps == pytest.approx([EARLY_MS, EARLY_MS, 0], abs=400)

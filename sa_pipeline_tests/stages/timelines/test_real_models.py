@@ -23,7 +23,7 @@ from sa_pipeline.models.whisper_conversion import converted_model
 from sa_pipeline.operations import diagnosis
 from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline.speech.activity import Span, detect_activity
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.speech.text_check import is_doubtful
 from sa_pipeline.stages.timelines import whisper as whisper_timeline
 from sa_pipeline.stages.timelines.timeline import build_timeline
@@ -40,7 +40,7 @@ REFERENCE = json.loads(SAMPLE.with_suffix(".json").read_text(encoding="utf-8"))
 def timeline(audio, **hints):
     embedder = partial(voice_encoder.load, StageSettings(backend="ge2e"), RUNTIME)
     backend = partial(whisper_timeline.load, SETTINGS, RUNTIME)
-    source = Source(audio, audio, Hints(**hints), embedder)
+    source = TimelineInput(audio, audio, Hints(**hints), embedder)
     return build_timeline(RECORDING_ID, source, backend, backend)
 
 

@@ -9,7 +9,7 @@ from sa_pipeline.audio.clips import Audio
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline.speech.clips import cut_clips
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.timelines.timeline import build_timeline
 from sa_pipeline_tests.speech.fakes import RECORDING_ID, PitchEmbedder, never_loaded, tones
 
@@ -18,7 +18,7 @@ UNREAD = Audio("never-read.flac", 16_000, 60 * 16_000)
 
 def timeline(turns, audio=UNREAD, backend=never_loaded, embedder=never_loaded, **hints):
     hints = Hints(timeline=tuple(turns), timeline_path="turns.json", **hints)
-    return build_timeline(RECORDING_ID, Source(audio, audio, hints, embedder), backend)
+    return build_timeline(RECORDING_ID, TimelineInput(audio, audio, hints, embedder), backend)
 
 
 given_turns = st.builds(

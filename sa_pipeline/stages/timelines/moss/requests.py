@@ -18,7 +18,7 @@ from sa_pipeline.models.served.client import (
 from sa_pipeline.models.served.limits import moss_reply_tokens
 from sa_pipeline.models.served.workers import in_parallel
 from sa_pipeline.speech.activity import Activity, Span
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.timelines.moss.coverage import (
     around_speech,
     credible,
@@ -72,7 +72,7 @@ class _Answer(NamedTuple):
 
 
 def hear(
-    server: Server, source: Source, spans: Sequence[Span], window_ms: int, needs_turns: bool
+    server: Server, source: TimelineInput, spans: Sequence[Span], window_ms: int, needs_turns: bool
 ) -> list[Hearing]:
     """`needs_turns` is false where each span is one turn already, and only lacks its words."""
     activity, hearings = source.activity, [Hearing() for _ in spans]
@@ -116,7 +116,7 @@ def request_body(server: Server, duration_ms: int) -> dict[str, object]:
     return server.body(moss_reply_tokens(duration_ms / 1000)) | {"response_format": "json"}
 
 
-def _ask(server: Server, source: Source, stretch: Stretch) -> _Answer:
+def _ask(server: Server, source: TimelineInput, stretch: Stretch) -> _Answer:
     span = stretch.span
     wav = wav_of(Clip(source.enhanced, *span))
     body = request_body(server, span.duration) | (RETRY_SAMPLING if stretch.failures else {})

@@ -15,7 +15,7 @@ from sa_pipeline.models.served.limits import moss_context_tokens
 from sa_pipeline.schema.speech import Turn
 from sa_pipeline.speakers.across_requests import Voice, link_voices
 from sa_pipeline.speech.activity import Span
-from sa_pipeline.speech.protocols import Source
+from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.timelines.moss.requests import (
     OTHER_RECOGNISERS,
     Hearing,
@@ -42,7 +42,7 @@ class MossTimeline:
     server: Server
     window_s: int
 
-    def find_turns(self, source: Source) -> list[Turn]:
+    def find_turns(self, source: TimelineInput) -> list[Turn]:
         (hearing,) = self._hear(source, [Span(0, source.enhanced.duration_ms)], needs_turns=True)
         spans: dict[Voice, list[Span]] = defaultdict(list)
         for request, lines in enumerate(hearing.replies):
@@ -60,7 +60,7 @@ class MossTimeline:
         turns += [Turn(*span, text="") for span in hearing.unheard]
         return _with_languages(turns, source.hints.language)
 
-    def complete_turns(self, source: Source, turns: Sequence[Turn]) -> list[Turn]:
+    def complete_turns(self, source: TimelineInput, turns: Sequence[Turn]) -> list[Turn]:
         end = source.enhanced.duration_ms
         spans = [Span(t.start_time, min(t.end_time, end)) for t in turns if t.text is None]
         texts = map(_joined_text, self._hear(source, spans) if spans else ())
@@ -78,7 +78,7 @@ class MossTimeline:
         return f"{report}, answered in {time.perf_counter() - started:.1f} s"
 
     def _hear(
-        self, source: Source, spans: Sequence[Span], needs_turns: bool = False
+        self, source: TimelineInput, spans: Sequence[Span], needs_turns: bool = False
     ) -> list[Hearing]:
         hearings = hear(self.server, source, spans, self.window_s * 1000, needs_turns)
         unheard = sorted(span for hearing in hearings for span in hearing.unheard)
