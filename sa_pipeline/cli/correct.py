@@ -11,7 +11,7 @@ from sa_pipeline.cli.printing import one_line, print_json, print_table
 from sa_pipeline.errors import PipelineError, UsageError
 
 if TYPE_CHECKING:
-    from sa_pipeline.schema.corrections import Correction, LogEntry
+    from sa_pipeline.schema.corrections import LogEntry, PlacedEdit
     from sa_pipeline.store.home import Home
 
 
@@ -88,7 +88,7 @@ def correct(
                 _warn_of_doubts(home, entry.segment_id)
 
 
-def _tell_what_it_ends(entry: "LogEntry", rows: "list[Correction]") -> None:
+def _tell_what_it_ends(entry: "LogEntry", rows: "list[PlacedEdit]") -> None:
     """Earlier work that the command did not name, and that no longer holds because of it."""
     named = {(entry.segment_id, edit.field) for edit in entry.edits}
     for row in rows:
@@ -110,7 +110,7 @@ def _warn_of_doubts(home: "Home", segment_id: str) -> None:
         )
 
 
-def _print_list(rows: "list[Correction]", as_json: bool) -> None:
+def _print_list(rows: "list[PlacedEdit]", as_json: bool) -> None:
     if as_json:
         print_json([dataclasses.asdict(row) for row in rows])
         return

@@ -12,7 +12,7 @@ from sa_pipeline.audio.silence import write_silenced
 from sa_pipeline.files import replacing
 from sa_pipeline.models.protocols import Enhancer
 from sa_pipeline.schema.annotations import Annotation
-from sa_pipeline.schema.corrections import Span
+from sa_pipeline.schema.corrections import Place
 from sa_pipeline.schema.erasure import Erasure
 from sa_pipeline.schema.speech import Hints, Segment
 from sa_pipeline.store.erasures import APPLIED
@@ -64,7 +64,7 @@ class Erased:
     def flagged(self, rows: list[Annotation]) -> list[Annotation]:
         return [
             replace(row, flags=(*row.flags, "silenced"))
-            if self.erasure and self.erasure.cuts(Span(row.start_time, row.end_time, row.channel))
+            if self.erasure and self.erasure.cuts(Place(row.start_time, row.end_time, row.channel))
             else row
             for row in rows
         ]

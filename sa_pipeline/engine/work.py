@@ -21,7 +21,7 @@ from sa_pipeline.files import PARTIAL_SUFFIX, file_sha256
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.contracts import Contract
-from sa_pipeline.schema.corrections import Correction
+from sa_pipeline.schema.corrections import PlacedEdit
 from sa_pipeline.schema.fields import LabelLanguage
 from sa_pipeline.schema.labels import Prediction, Review
 from sa_pipeline.schema.priors import Prior
@@ -155,7 +155,7 @@ class Work:
             self.adapters.get("review") if self.profile.review.max_rounds else None,
         )
 
-    def corrections(self) -> list[Correction]:
+    def corrections(self) -> list[PlacedEdit]:
         log = read_log(self.home, self._id)
         rows = Placement(log, self._read(tables.TIMELINES)).rows(self._id)
         if unplaced := {row.correction_id for row in rows if row.state == "unplaced"}:

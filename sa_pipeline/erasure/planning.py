@@ -9,7 +9,7 @@ import polars as pl
 from sa_pipeline.erasure.quotes import Quotes
 from sa_pipeline.erasure.speakers import placement_of
 from sa_pipeline.errors import RecordingError
-from sa_pipeline.schema.corrections import Correction, LogEntry, Span
+from sa_pipeline.schema.corrections import LogEntry, Place, PlacedEdit
 from sa_pipeline.schema.erasure import BLUR_MS, Bystander, Erasure, edit_key
 from sa_pipeline.schema.speech import Segment
 from sa_pipeline.schema.stretches import Stretches
@@ -59,7 +59,7 @@ def record_erasure(home: Home, recording_id: str, segment_ids: Collection[str]) 
         erasure = Erasure(
             count=earlier.count + 1,
             is_finished=False,
-            spoken=(*earlier.spoken, *map(span_of, own), *(Span(*pair) for pair in missed)),
+            spoken=(*earlier.spoken, *map(span_of, own), *(Place(*pair) for pair in missed)),
             silenced=(*earlier.silenced, *_silenced(wanted, own, others)),
             bystanders=tuple(sorted(bystanders, key=lambda each: each.span.start_time)),
             dropped_edits=(*earlier.dropped_edits, *log.dropped_edits()),
@@ -93,7 +93,7 @@ def _missed(
 
 def _silenced(
     wanted: Stretches, own: Sequence[Segment], others: Sequence[Segment]
-) -> Iterator[Span]:
+) -> Iterator[Place]:
     """A voice bleeds onto every channel, so one is spared only where it was not heard there."""
 
     def on(channel: int | None) -> Stretches:
@@ -107,9 +107,9 @@ def _silenced(
     everywhere = wanted
     for silence in silences.values():
         everywhere &= silence
-    yield from (Span(*pair) for pair in everywhere)
+    yield from (Place(*pair) for pair in everywhere)
     for channel, silence in silences.items():
-        yield from (Span(*pair, channel) for pair in silence - everywhere)
+        yield from (Place(*pair, channel) for pair in silence - everywhere)
 
 
 class _Log:
@@ -125,7 +125,7 @@ class _Log:
     ) -> None:
         self._entries, self._timeline, self._speech = entries, placement.timeline, speech
         self._own = {each.segment_id for each in own}
-        self._rows: defaultdict[tuple[str, str], list[Correction]] = defaultdict(list)
+        self._rows: defaultdict[tuple[str, str], list[PlacedEdit]] = defaultdict(list)
         texts = [each.text for each in own]
         for row in placement.rows(recording_id):
             self._rows[row.correction_id, row.field].append(row)
@@ -149,7 +149,7 @@ class _Log:
                 if is_mixed or edit.field == "contextual_inference":
                     yield edit_key(entry, edit.field)
 
-    def _is_theirs(self, entry: LogEntry, rows: Sequence[Correction]) -> bool:
+    def _is_theirs(self, entry: LogEntry, rows: Sequence[PlacedEdit]) -> bool:
         landed = {row.segment_id: row.state for row in rows if row.segment_id}
         on_others = [state for key, state in landed.items() if key not in self._own]
         if "applied" in on_others:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sa_pipeline.errors import DamageError, RecordingError, UsageError
 from sa_pipeline.operations.cleanup import known_ids
-from sa_pipeline.schema.corrections import Span
+from sa_pipeline.schema.corrections import Place
 from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.schema.speech import Segment
 from sa_pipeline.schema.tables import TIMELINES
@@ -84,7 +84,7 @@ def named_speaker(home: Home, who: str) -> Speaker | None:
     was_erased = False
     if erasure and recording_of(who):
         start, end = map(int, who.split("-")[2:4])
-        was_erased = erasure.was_spoken(Span(start, end))
+        was_erased = erasure.was_spoken(Place(start, end))
     elif erasure:
         was_erased = is_due(erasure, read_pointer(home, recording_id))
     try:

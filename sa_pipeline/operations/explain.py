@@ -8,7 +8,7 @@ import duckdb
 
 from sa_pipeline.languages.text import sound_of
 from sa_pipeline.schema.annotations import MISMATCH_MEASURES
-from sa_pipeline.schema.corrections import Correction
+from sa_pipeline.schema.corrections import PlacedEdit
 from sa_pipeline.schema.speech import Transcript
 from sa_pipeline.schema.tables import CORRECTIONS, TABLES
 from sa_pipeline.schema.traits import unknown_traits
@@ -60,7 +60,7 @@ def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
     return row | {"doubts": list(_doubts(row, corrections))}
 
 
-def _doubts(row: dict[str, Any], corrections: Sequence[Correction]) -> Iterator[str]:
+def _doubts(row: dict[str, Any], corrections: Sequence[PlacedEdit]) -> Iterator[str]:
     """Why the text has the flag `doubtful_text`."""
     evidence = row["evidence"]
     if not sound_of(row["value"]):

@@ -21,7 +21,9 @@ State = Literal["applied", "replaced", "undone", "unplaced", "pending"]
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class Place:
+    """Where a segment lies in its recording, whatever a later timeline calls it."""
+
     start_time: int
     end_time: int
     channel: int | None = None
@@ -47,7 +49,7 @@ class SpeakerReference:
     """A new timeline numbers its speakers afresh, so a speaker is known by where they spoke."""
 
     speaker_id: str
-    anchors: tuple[Span, ...] = ()
+    anchors: tuple[Place, ...] = ()
     """A few of their segments; none for a speaker whom the user added."""
 
 
@@ -59,15 +61,15 @@ class LogEntry:
     created_at: str
     action: Literal["correct", "confirm", "undo"]
     segment_id: str
-    span: Span
+    span: Place
     edits: tuple[Edit, ...] = ()
     speaker: SpeakerReference | None = None
     """Set if the edits hold for this whole speaker."""
-    speaker_spans: tuple[Span, ...] = ()
+    speaker_spans: tuple[Place, ...] = ()
     """All of that speaker's segments at the time."""
     target: SpeakerReference | None = None
     """The speaker whom an edit of `speaker_id` names."""
-    neighbours: tuple[Span, ...] | None = None
+    neighbours: tuple[Place, ...] | None = None
     """The segments that overlapped a rejected one, and were left standing; None if not noted."""
     lifts: tuple[str, ...] | None = None
     """The rejections that lay on a restored segment; None if not noted."""
@@ -77,7 +79,9 @@ class LogEntry:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Correction:
+class PlacedEdit:
+    """A row of `corrections`: one edit of the log, on one segment that it falls on."""
+
     recording_id: RecordingId
     segment_id: Annotated[
         str | None,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sa_pipeline.schema.corrections import LogEntry, Span
+from sa_pipeline.schema.corrections import LogEntry, Place
 from sa_pipeline.schema.speech import Hints, Segment, Turn
 from sa_pipeline.schema.stretches import Stretches, Timed
 
@@ -18,7 +18,7 @@ PADDING_MS = 250
 class Bystander:
     """Another speaker's segment at the time of the erased speech."""
 
-    span: Span
+    span: Place
     speaker_id: str
 
 
@@ -34,9 +34,9 @@ class Erasure:
     count: int
     """How many erasures it sums up."""
     is_finished: bool
-    spoken: tuple[Span, ...]
+    spoken: tuple[Place, ...]
     """The erased segments, and what only earlier timelines gave to their speakers."""
-    silenced: tuple[Span, ...]
+    silenced: tuple[Place, ...]
     """The erased audio. A span with no channel is silent on all."""
     bystanders: tuple[Bystander, ...]
     dropped_edits: tuple[str, ...]
@@ -74,7 +74,7 @@ class Erasure:
         """Whether a text that was given for it may hold erased words."""
         return self._speech.shared_with(turn) >= BLUR_MS and not self.is_bystander(turn)
 
-    def cuts(self, span: Span) -> bool:
+    def cuts(self, span: Place) -> bool:
         """Whether a segment that stays has lost some of its audio."""
         silence = self.silence(span.channel)
         missing = Stretches(silence.within(span.start_time, span.end_time))

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.columns import Column
 from sa_pipeline.schema.contracts import Contract
-from sa_pipeline.schema.corrections import Correction
+from sa_pipeline.schema.corrections import PlacedEdit
 from sa_pipeline.schema.labels import Prediction, Review
 from sa_pipeline.schema.priors import Prior
 from sa_pipeline.schema.speech import EnhancedAudio, Recording, Segment, SegmentClip, Transcript
@@ -107,7 +107,7 @@ REVIEWS = Table(
 )
 CORRECTIONS = Table(
     "corrections",
-    Correction,
+    PlacedEdit,
     ("correction_id", "field", "segment_id"),
     "One row for each field that a person corrected or confirmed, and segment that it falls on.",
 )

@@ -21,7 +21,7 @@ from sa_pipeline.evaluation.evaluate import evaluate
 from sa_pipeline.evaluation.plan import Request, make_plan
 from sa_pipeline.evaluation.runs import Progress
 from sa_pipeline.operations import speaker_prints
-from sa_pipeline.schema.corrections import Span
+from sa_pipeline.schema.corrections import Place
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.speech import Segment, Turn, Word
 from sa_pipeline.schema.stretches import Stretches
@@ -407,8 +407,8 @@ def test_another_channel_is_spared_only_where_she_is_not_heard_on_it():
     bled_on = replace(ann, start_time=4000, end_time=6000, channel=1, overlap_ratio=0.5)
     spans = list(_silenced(Stretches([(500, 5500)]), [ann], [clean, bled_on]))
     assert [span for span in spans if span.channel in (None, 0, 1)] == [
-        *(Span(500, 1000), Span(2000, 5000)),
-        *(Span(1000, 2000, 0), Span(5000, 5500, 0)),
+        *(Place(500, 1000), Place(2000, 5000)),
+        *(Place(1000, 2000, 0), Place(5000, 5500, 0)),
     ]
 
 

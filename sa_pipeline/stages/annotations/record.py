@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from sa_pipeline.config.wording import load_wording
 from sa_pipeline.schema.annotations import MEASURES, Annotation, Classes, Flag
-from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, YES, Correction
+from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, YES, PlacedEdit
 from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS, LabelLanguage
 from sa_pipeline.schema.labels import Label, Review
 from sa_pipeline.schema.state import SegmentState
@@ -38,7 +38,7 @@ def compose_annotations(
     states: Sequence[SegmentState],
     final_reviews: Sequence[Review],
     label_language: LabelLanguage,
-    corrections: Sequence[Correction] = (),
+    corrections: Sequence[PlacedEdit] = (),
 ) -> list[Annotation]:
     """One record a segment, in time order. `final_reviews` has a row a segment and field."""
     wording = load_wording(label_language)
@@ -122,7 +122,7 @@ def _flags(
     reviews: Reviews,
     corrections: Corrections,
     by_models: Reviews,
-    unplaced: Sequence[Correction],
+    unplaced: Sequence[PlacedEdit],
 ) -> tuple[Flag, ...]:
     sounds = reviews["background_sound"].label.classes
     if sounds is None:  # a correction that names no class does not say that the music is gone

@@ -10,7 +10,7 @@ from sa_pipeline.config.wording import class_words, emotion_words
 from sa_pipeline.languages.spoken import spoken_text
 from sa_pipeline.languages.syllables import count_syllables
 from sa_pipeline.languages.text import bare
-from sa_pipeline.schema.corrections import Correction
+from sa_pipeline.schema.corrections import PlacedEdit
 from sa_pipeline.schema.fields import CLOSED_FIELDS, OBSERVED_FIELDS, LabelLanguage
 from sa_pipeline.schema.labels import Label, Review
 from sa_pipeline.schema.state import SegmentState
@@ -20,20 +20,20 @@ from sa_pipeline.speech.text_fitting import fitted
 from sa_pipeline.stages.contracts import context
 from sa_pipeline.stages.priors import scales
 
-Corrections = Mapping[str, Correction]
+Corrections = Mapping[str, PlacedEdit]
 """One segment's, by field."""
 Reviews = dict[str, Review]
 
 
-def applied_by_segment(rows: Sequence[Correction]) -> defaultdict[str, dict[str, Correction]]:
-    applied: defaultdict[str, dict[str, Correction]] = defaultdict(dict)
+def applied_by_segment(rows: Sequence[PlacedEdit]) -> defaultdict[str, dict[str, PlacedEdit]]:
+    applied: defaultdict[str, dict[str, PlacedEdit]] = defaultdict(dict)
     for row in rows:
         if row.state == "applied" and row.segment_id:
             applied[row.segment_id][row.field] = row
     return applied
 
 
-def contradicts_a_person(start_ms: int, end_ms: int, text: str, rows: Sequence[Correction]) -> bool:
+def contradicts_a_person(start_ms: int, end_ms: int, text: str, rows: Sequence[PlacedEdit]) -> bool:
     """Whether someone gave these seconds other words, in a correction that fits no segment now."""
     for row in rows:
         shared_ms = min(end_ms, row.end_time) - max(start_ms, row.start_time)
@@ -118,7 +118,7 @@ def corrected_reviews(
     return result
 
 
-def _label(row: Correction, language: LabelLanguage) -> Label:
+def _label(row: PlacedEdit, language: LabelLanguage) -> Label:
     value = row.value
     if row.classes is not None and row.language not in (None, language):
         value = class_words(row.field, row.classes, language)

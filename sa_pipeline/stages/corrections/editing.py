@@ -16,9 +16,9 @@ from sa_pipeline.schema.corrections import (
     GRADED_BY,
     WHOLE_SPEAKER_FIELDS,
     YES,
-    Correction,
     Edit,
     LogEntry,
+    PlacedEdit,
     SpeakerReference,
 )
 from sa_pipeline.schema.fields import OBSERVED_FIELDS, SPEAKER_FIELDS, LabelLanguage
@@ -56,7 +56,7 @@ class _Subject:
     segment: Segment
     record: dict[str, Any]
     placement: Placement
-    corrections: dict[str, Correction]
+    corrections: dict[str, PlacedEdit]
     unsettled: set[str]
     """Fields whose stored value is about to change, to one that only composing will tell."""
     language: LabelLanguage
@@ -178,7 +178,7 @@ def undo(
         )
 
 
-def list_corrections(home: Home, recording_id: str | None = None) -> list[Correction]:
+def list_corrections(home: Home, recording_id: str | None = None) -> list[PlacedEdit]:
     """A row for each edit and segment. It reads the logs, so that none is ever missing."""
     keys = [logs.log_key(recording_id)] if recording_id else logs.logged_keys(home)
     registry, rows = Registry(home), []
@@ -196,7 +196,7 @@ def list_corrections(home: Home, recording_id: str | None = None) -> list[Correc
     return rows
 
 
-def _marking_pending(home: Home, pointer: Pointer, log: Sequence[LogEntry]) -> list[Correction]:
+def _marking_pending(home: Home, pointer: Pointer, log: Sequence[LogEntry]) -> list[PlacedEdit]:
     recording_id, results = pointer.recording_id, pointer.results
     segments = _segments(home, recording_id, results[TIMELINES.name].fingerprint)
     stored: set[str] = set()
@@ -240,7 +240,7 @@ def _subject(home: Home, pointer: Pointer, segment_id: str) -> _Subject:
 
 
 def _unsettled(
-    home: Home, pointer: Pointer, segment_id: str, corrections: dict[str, Correction]
+    home: Home, pointer: Pointer, segment_id: str, corrections: dict[str, PlacedEdit]
 ) -> set[str]:
     stored = {}
     if info := pointer.results.get(CORRECTIONS.name):

@@ -9,9 +9,9 @@ from sa_pipeline.schema.corrections import (
     NO,
     RESTING_ON_SPEAKER,
     YES,
-    Correction,
     Edit,
     LogEntry,
+    PlacedEdit,
     SpeakerReference,
     State,
 )
@@ -72,7 +72,7 @@ class Placement:
             self._place(placed)
             self._note(placed)
 
-    def rows(self, recording_id: str) -> list[Correction]:
+    def rows(self, recording_id: str) -> list[PlacedEdit]:
         """In the log's order. Of two edits of one segment and field, the later wins."""
         landings = [(each, self._segments_of(each)) for each in self._placed]
         lapses = {
@@ -280,7 +280,7 @@ def _rows(
     segments: Sequence[Segment],
     winners: dict[tuple[str, str], _Placed],
     lapses: dict[tuple[_Placed, str], str],
-) -> Iterator[Correction]:
+) -> Iterator[PlacedEdit]:
     entry, edit = placed.entry, placed.edit
     segment_ids: list[str | None] = [segment.segment_id for segment in segments]
     for segment_id in segment_ids or [None]:
@@ -293,7 +293,7 @@ def _rows(
             winner = winners[segment_id, edit.field]
             if winner is not placed:
                 state, reason = "replaced", f"replaced by {winner.entry.correction_id}"
-        yield Correction(
+        yield PlacedEdit(
             recording_id=recording_id,
             segment_id=segment_id,
             correction_id=entry.correction_id,

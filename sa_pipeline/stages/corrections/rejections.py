@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sa_pipeline.schema.corrections import Span
+from sa_pipeline.schema.corrections import Place
 from sa_pipeline.schema.speech import Segment
 from sa_pipeline.speech.activity import PAD_MS
 from sa_pipeline.stages.corrections.spans import (
@@ -18,13 +18,13 @@ BLUR_MS = 100
 """With no word times, less than this at a segment's edge is taken for its padding."""
 
 
-def neighbours_of(timeline: Timeline, segment: Segment) -> tuple[Span, ...]:
+def neighbours_of(timeline: Timeline, segment: Segment) -> tuple[Place, ...]:
     overlapping = timeline.overlapping(span_of(segment))
     return tuple(span_of(other) for other, _ in overlapping if other is not segment)
 
 
 def rejected_with(
-    timeline: Timeline, span: Span, own: Sequence[Segment], neighbours: Sequence[Span] | None
+    timeline: Timeline, span: Place, own: Sequence[Segment], neighbours: Sequence[Place] | None
 ) -> list[Segment]:
     """`own` holds the very segment that was rejected, if the timeline still has it."""
     if own and neighbours is None:
@@ -46,7 +46,7 @@ def rejected_with(
     return [segment for segment, ms in shares if segment in own or holds_it(segment, ms)]
 
 
-def holds_beyond(segment: Segment, rejected: Span, allowed: Span) -> bool:
+def holds_beyond(segment: Segment, rejected: Place, allowed: Place) -> bool:
     """Whether the segment holds rejected audio other than that which a person let stand."""
     if allowed.channel not in (None, rejected.channel, segment.channel):
         return True
@@ -55,7 +55,7 @@ def holds_beyond(segment: Segment, rejected: Span, allowed: Span) -> bool:
     return _holds(segment, before) or _holds(segment, after)
 
 
-def _holds(segment: Segment, span: Span) -> bool:
+def _holds(segment: Segment, span: Place) -> bool:
     """Whether more than its padding lies in the span."""
     shared_ms = min(segment.end_time, span.end_time) - max(segment.start_time, span.start_time)
     if not segment.words:
@@ -63,10 +63,10 @@ def _holds(segment: Segment, span: Span) -> bool:
     return shared_ms > PAD_MS or (shared_ms > 0 and any(words_inside(segment, span)))
 
 
-def _formerly(segment: Segment, spans: Sequence[Span]) -> Span | None:
+def _formerly(segment: Segment, spans: Sequence[Place]) -> Place | None:
     """The old segment that this one still is. Of two that fit alike, the first."""
 
-    def shift(span: Span) -> int:
+    def shift(span: Place) -> int:
         return max(abs(segment.start_time - span.start_time), abs(segment.end_time - span.end_time))
 
     near = (s for s in spans if s.channel == segment.channel and shift(s) <= MAX_EDGE_SHIFT_MS)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from sa_pipeline.schema.corrections import Span
+from sa_pipeline.schema.corrections import Place
 from sa_pipeline.schema.speech import Segment
 
 MIN_SHARED = 0.5
@@ -15,8 +15,8 @@ MAX_EDGE_SHIFT_MS = 500
 """How far an edge may move and still hold the same words."""
 
 
-def span_of(segment: Segment) -> Span:
-    return Span(segment.start_time, segment.end_time, segment.channel)
+def span_of(segment: Segment) -> Place:
+    return Place(segment.start_time, segment.end_time, segment.channel)
 
 
 class Timeline:
@@ -26,7 +26,7 @@ class Timeline:
         self._starts = [segment.start_time for segment in self.segments]
         self._longest_ms = max((segment.duration_ms for segment in segments), default=0)
 
-    def overlapping(self, span: Span) -> Iterator[tuple[Segment, int]]:
+    def overlapping(self, span: Place) -> Iterator[tuple[Segment, int]]:
         """With the milliseconds that each shares."""
         first = bisect_left(self._starts, span.start_time - self._longest_ms)
         for segment in self.segments[first : bisect_left(self._starts, span.end_time)]:
@@ -36,10 +36,10 @@ class Timeline:
             if shared_ms > 0 and not is_on_other_channel:
                 yield segment, shared_ms
 
-    def exactly(self, span: Span) -> list[Segment]:
+    def exactly(self, span: Place) -> list[Segment]:
         return [segment for segment, _ in self.overlapping(span) if span_of(segment) == span]
 
-    def within(self, span: Span) -> list[Segment]:
+    def within(self, span: Place) -> list[Segment]:
         """One speaker's segments that lie mostly in the span, if together they fill most of it."""
         inside = [(s, ms) for s, ms in self.overlapping(span) if ms > MIN_SHARED * s.duration_ms]
         fits = []
@@ -54,7 +54,7 @@ class Timeline:
         is_doubtful = len(fits) > 1 and fits[0][0] - fits[1][0] < MIN_LEAD
         return fits[0][1] if fits and not is_doubtful else []
 
-    def with_same_words(self, span: Span) -> list[Segment]:
+    def with_same_words(self, span: Place) -> list[Segment]:
         """The one segment that neither gained nor lost a word against the span, if there is one."""
         found = self.within(span)
         if len(found) != 1:
@@ -73,7 +73,7 @@ class Timeline:
         has_lost = any(any(words_inside(other, span)) for other in others)
         return found if all(words_inside(segment, span)) and not has_lost else []
 
-    def speaker_at(self, anchors: Sequence[Span]) -> str | None:
+    def speaker_at(self, anchors: Sequence[Place]) -> str | None:
         """Who speaks in nearly all of them, if anyone does."""
         best = [
             max(found, key=lambda each: (each[1], -each[0].duration_ms))
@@ -83,7 +83,7 @@ class Timeline:
         speaker_id, shared_ms = _main_speaker(best)
         return speaker_id if shared_ms >= MIN_SPEAKER_SHARE * sum(ms for _, ms in best) else None
 
-    def inside(self, spans: Sequence[Span]) -> set[str]:
+    def inside(self, spans: Sequence[Place]) -> set[str]:
         """The ids of the segments that lie mostly in one speaker's spans."""
         shared_ms: Counter[str] = Counter()
         for span in spans:
@@ -100,6 +100,6 @@ def _main_speaker(shares: Iterable[tuple[Segment, int]]) -> tuple[str | None, in
     return heard_ms.most_common(1)[0] if heard_ms else (None, 0)
 
 
-def words_inside(segment: Segment, span: Span) -> Iterator[bool]:
+def words_inside(segment: Segment, span: Place) -> Iterator[bool]:
     for word in segment.words:
         yield span.start_time <= (word.start_time + word.end_time) / 2 <= span.end_time
