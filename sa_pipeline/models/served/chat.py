@@ -27,7 +27,7 @@ from sa_pipeline.models.served.replies import (
     object_of,
     read_reply,
 )
-from sa_pipeline.models.served.workers import in_parallel
+from sa_pipeline.models.threads import in_parallel
 
 Item = TypeVar("Item")
 

@@ -18,7 +18,7 @@ from sa_pipeline.models.served.client import (
     probe_wav,
     wav_of,
 )
-from sa_pipeline.models.served.workers import in_parallel
+from sa_pipeline.models.threads import in_parallel
 from sa_pipeline.schema.speech import Segment
 from sa_pipeline.speech.protocols import Correction
 from sa_pipeline.stages.transcripts.recognized import corrections_from

@@ -16,7 +16,7 @@ from sa_pipeline.models.served.client import (
     wav_of,
 )
 from sa_pipeline.models.served.limits import moss_reply_tokens
-from sa_pipeline.models.served.workers import in_parallel
+from sa_pipeline.models.threads import in_parallel
 from sa_pipeline.speech.activity import Activity, Span
 from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.timelines.moss.coverage import (
