@@ -10,6 +10,7 @@ from unittest.mock import patch
 import polars as pl
 
 import sa_pipeline
+from benchmarks import stand_ins
 from sa_pipeline.defs.instance import open_instance
 from sa_pipeline.defs.partitions import add_partitions
 from sa_pipeline.engine.output import write_outputs
@@ -24,10 +25,9 @@ from sa_pipeline.store.pointer import move_pointer, read_pointer
 from sa_pipeline.store.registration import write_registration
 from sa_pipeline.store.results import read_frame, write_result
 from sa_pipeline.store.soundness import Inspection
-from sa_pipeline_tests import fakes
 
 SEGMENTS = 100
-SETTINGS = fakes.SETTINGS | {
+SETTINGS = stand_ins.SETTINGS | {
     "timeline.backend": "benchmarks.generated_home:Timeline",
     "labeling.backend": "benchmarks.generated_home:Labeler",
     "threads": 1,
@@ -39,7 +39,7 @@ def _prose(chance: random.Random, length: int) -> str:
     return "".join(chance.choices(_HANZI, k=length))
 
 
-class Timeline(fakes.Timeline):
+class Timeline(stand_ins.Timeline):
     """As much text and as many word times as a sentence has."""
 
     def find_turns(self, source):
@@ -55,7 +55,7 @@ class Timeline(fakes.Timeline):
         return turns
 
 
-class Labeler(fakes.Labeler):
+class Labeler(stand_ins.Labeler):
     """Fills every field, with words and a basis."""
 
     def label(self, requests):
@@ -75,7 +75,7 @@ class Labeler(fakes.Labeler):
 
 
 def generate(root: Path, recordings: int) -> Home:
-    source = fakes.write_tone(root.with_name("template.wav"), seconds=SEGMENTS)
+    source = stand_ins.write_tone(root.with_name("template.wav"), seconds=SEGMENTS)
     (result,) = sa_pipeline.annotate(source, settings=SETTINGS, home=root)
     assert result.recording_id and result.segments == SEGMENTS, result
     home, template_id = Home.locate(root), result.recording_id

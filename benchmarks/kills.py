@@ -19,6 +19,8 @@ from pathlib import Path
 import dagster as dg
 import polars as pl
 
+from benchmarks import stand_ins
+from benchmarks.processes import outputs_in
 from sa_pipeline.cli.main import main as command_line
 from sa_pipeline.engine.runner import Engine
 from sa_pipeline.engine.status import survey
@@ -26,17 +28,15 @@ from sa_pipeline.schema.tables import TABLES
 from sa_pipeline.store import catalog
 from sa_pipeline.store.changes import all_changes
 from sa_pipeline.store.home import Home
-from sa_pipeline_tests import fakes
-from sa_pipeline_tests.processes import outputs_in
 
 FORKS = multiprocessing.get_context("forkserver")
-FLAGS = [*fakes.FLAGS, "--set", "threads=1"]
+FLAGS = [*stand_ins.FLAGS, "--set", "threads=1"]
 
 
 def warm_up(scratch: Path) -> None:
     """Learn what a run imports, so that each fork starts with it."""
     os.environ["SA_HOME"] = str(scratch / "warm-up")
-    source = fakes.write_tone(scratch / "warm-up.wav")
+    source = stand_ins.write_tone(scratch / "warm-up.wav")
     command_line(["annotate", str(source), *FLAGS], standalone_mode=False)
     FORKS.set_forkserver_preload([name for name in sys.modules if "__m" not in name])
 
@@ -123,7 +123,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         home, before = scratch / "home", scratch / "before"
-        first, second = (str(fakes.write_tone(scratch / f"{n}.wav", hertz=n)) for n in (180, 200))
+        first, second = (
+            str(stand_ins.write_tone(scratch / f"{n}.wav", hertz=n)) for n in (180, 200)
+        )
         commands = {
             "new home": ["annotate", first, *FLAGS],
             "annotate": ["annotate", first, second],

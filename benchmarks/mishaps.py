@@ -13,9 +13,9 @@ from pathlib import Path
 
 import duckdb
 
+from benchmarks import stand_ins, trap
 from benchmarks.kills import read_everything, result_of, run, start, warm_up
-from sa_pipeline_tests import fakes, trap
-from sa_pipeline_tests.processes import wait_until
+from benchmarks.processes import wait_until
 
 ROOM_BYTES = (100_000, 900_000, 1_400_000, 1_900_000)
 """From too little for the catalog to nearly enough for the whole run."""
@@ -69,7 +69,7 @@ def main() -> None:
         snare.folder.mkdir()
         os.environ.update(snare.env)
         warm_up(scratch)
-        sources = [str(fakes.write_tone(scratch / f"{n}.wav", hertz=n)) for n in (180, 200)]
+        sources = [str(stand_ins.write_tone(scratch / f"{n}.wav", hertz=n)) for n in (180, 200)]
         command = ["annotate", *sources, *trap.FLAGS, "--set", "threads=1"]
         run(scratch / "undisturbed", command)
         expected = result_of(scratch / "undisturbed")

@@ -11,9 +11,9 @@ import statistics
 import time
 from pathlib import Path
 
+from benchmarks import stand_ins
 from benchmarks.generated_home import SEGMENTS, SETTINGS, generate
-from sa_pipeline_tests import fakes
-from sa_pipeline_tests.processes import run
+from benchmarks.processes import run
 
 FLAGS = [part for key, value in SETTINGS.items() for part in ("--set", f"{key}={value}")]
 AGGREGATE = """SELECT classes.gender, classes.emotion, count(*) AS segments,
@@ -66,7 +66,7 @@ def time_new_recording(home: Path, repeats: int) -> None:
     samples: dict[Path, list[tuple[float, float, str]]] = {empty: [], home: []}
     # The empty home exists already, or the cost of making it would flatter the full one.
     sources = [
-        fakes.write_tone(home.with_name(f"new{number}.wav"), 5, random.uniform(150, 250))
+        stand_ins.write_tone(home.with_name(f"new{number}.wav"), 5, random.uniform(150, 250))
         for number in range(repeats + 1)
     ]
     added = {empty: [run(empty, "add", sources.pop()).split("\t")[0]], home: []}

@@ -2,35 +2,19 @@
 
 import csv
 
-import numpy as np
-import soundfile
-
+from benchmarks import stand_ins
+from benchmarks.stand_ins import Labeler, Timeline, write_tone
 from sa_pipeline.inputs.manifest import rows_by_cell
-from sa_pipeline.schema.fields import FIELDS
-from sa_pipeline.schema.labels import Label
-from sa_pipeline.schema.speech import Turn
 
-SETTINGS = {
-    "enhancement.backend": "none",
+__all__ = ["Labeler", "Timeline", "write_tone"]
+
+# The released homes know the two adapters by these names.
+SETTINGS = stand_ins.SETTINGS | {
     "timeline.backend": "sa_pipeline_tests.fakes:Timeline",
-    "segmentation.backend": "none",
-    "alignment.backend": "none",
-    "transcript.backend": "none",
-    "emotion.backend": "none",
-    "events.backend": "none",
     "labeling.backend": "sa_pipeline_tests.fakes:Labeler",
 }
 ASSIGNMENTS = [f"{key}={value}" for key, value in SETTINGS.items()]
 FLAGS = [part for assignment in ASSIGNMENTS for part in ("--set", assignment)]
-
-
-def write_tone(path, seconds=2.0, hertz=180, rate=16_000):
-    """A buzz that has a pitch. Another `hertz` makes another recording."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    time = np.arange(int(seconds * rate)) / rate
-    samples = sum(np.sin(2 * np.pi * hertz * k * time) / k for k in range(1, 6)) * 0.1
-    soundfile.write(path, samples, rate, format="WAV")
-    return path
 
 
 def stated(source, columns):
@@ -41,39 +25,3 @@ def stated(source, columns):
     with manifest.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([["path", *columns], [source.name, *columns.values()]])
     return rows_by_cell(manifest)[source.name].statement(manifest)
-
-
-class Timeline:
-    """One turn a second, between two speakers. `options.text` is what they say."""
-
-    def __init__(self, settings, runtime):
-        self.text = settings.options.get("text", "Hello there.")
-
-    def find_turns(self, source):
-        return [
-            Turn(start, start + 900, "AB"[index % 2], self.text, source.hints.language or "en")
-            for index, start in enumerate(range(0, source.original.duration_ms - 900, 1000))
-        ]
-
-    def complete_turns(self, source, turns):
-        return [
-            Turn(t.start_time, t.end_time, t.speaker_id, t.text or self.text, t.language or "en")
-            for t in turns
-        ]
-
-
-class Labeler:
-    """Gives the classes in `options`, and unknown for the rest. `options.fail` makes it raise."""
-
-    def __init__(self, settings, runtime):
-        self.options = {"gender": "female", "emotion": "neutral", **settings.options}
-
-    def label(self, requests):
-        if self.options.get("fail"):
-            raise RuntimeError("the fake labeler was told to fail")
-        return [{name: self._label(name) for name in request.fields} for request in requests]
-
-    def _label(self, name):
-        if name in FIELDS and name in self.options:
-            return Label(self.options[name], (self.options[name],), 0.9, "fake")
-        return Label.unknown("fake")

@@ -22,6 +22,8 @@ import pytest
 import redis
 from click.testing import CliRunner
 
+from benchmarks import trap
+from benchmarks.processes import REPOSITORY, finish, kill, outputs_in, start, wait_until
 from sa_pipeline.cli.main import main
 from sa_pipeline.defs.cluster import job_origin
 from sa_pipeline.defs.definitions import defs
@@ -30,8 +32,7 @@ from sa_pipeline.defs.launch import materialize_anywhere
 from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.store.home import Home
-from sa_pipeline_tests import fakes, trap
-from sa_pipeline_tests.processes import REPOSITORY, finish, kill, outputs_in, start, wait_until
+from sa_pipeline_tests import fakes
 
 RECORDINGS = 10
 PASSWORD = secrets.token_hex(16)

@@ -12,6 +12,7 @@ import dagster as dg
 import duckdb
 import pytest
 
+from benchmarks.processes import outputs_in
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.defs.instance import open_instance
 from sa_pipeline.engine.runner import Engine
@@ -24,7 +25,6 @@ from sa_pipeline.store import catalog
 from sa_pipeline.store.lineage import explanations_query
 from sa_pipeline.store.registry import Registry
 from sa_pipeline_tests import fakes
-from sa_pipeline_tests.processes import outputs_in
 
 MALE = "labeling.options.gender=male"
 

@@ -8,6 +8,7 @@ import numpy as np
 import soundfile
 from starlette.testclient import TestClient
 
+from benchmarks.processes import REPOSITORY
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.defs.corrections import materialize_corrections
@@ -16,7 +17,6 @@ from sa_pipeline.schema.speech import Hints
 from sa_pipeline.store.home import Home
 from sa_pipeline.web.app import create_app
 from sa_pipeline_tests import fakes
-from sa_pipeline_tests.processes import REPOSITORY
 from sa_pipeline_tests.web.script import MARKUP
 
 ORIGIN = "http://127.0.0.1:3001"

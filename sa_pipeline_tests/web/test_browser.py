@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from sa_pipeline_tests import processes
+from benchmarks import processes
 from sa_pipeline_tests.web.browser import (
     PATIENCE_MS,
     chromium,

@@ -5,11 +5,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from benchmarks import stand_ins
 from sa_pipeline import observe
-from sa_pipeline_tests import fakes
 
 VARIABLE = "SA_TEST_TRAP"
-FLAGS = [*fakes.FLAGS, "--set", "timeline.backend=sa_pipeline_tests.trap:Timeline"]
+FLAGS = [*stand_ins.FLAGS, "--set", "timeline.backend=benchmarks.trap:Timeline"]
 
 
 class Trap:
@@ -30,7 +30,7 @@ class Trap:
         return len(list(self.folder.glob("loaded.*")))
 
 
-class Timeline(fakes.Timeline):
+class Timeline(stand_ins.Timeline):
     def __init__(self, settings, runtime):
         super().__init__(settings, runtime)
         self.folder = Path(os.environ[VARIABLE]) if VARIABLE in os.environ else None

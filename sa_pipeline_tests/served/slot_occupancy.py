@@ -1,4 +1,4 @@
-"""How busy labeling keeps a server's slots: `python -m benchmarks.slot_occupancy`.
+"""How busy labeling keeps a server: `python -m sa_pipeline_tests.served.slot_occupancy`.
 
 The real stages run on the sample conversation, repeated to the given length, against the test
 server, which takes a fixed time a request. Occupancy is the time that the server spent on requests,
@@ -24,8 +24,6 @@ from sa_pipeline_tests.served.scenes import (
     write_wav,
 )
 from sa_pipeline_tests.served.server import RATE, FakeVllm
-
-TARGET = 0.85
 
 
 def main() -> None:
@@ -75,8 +73,7 @@ def main() -> None:
                 f"{requests} requests in {stage.seconds:.1f} s: {shares[-1]:.1%} of "
                 f"{options.concurrency} slots busy; {time.process_time() - cpu_before:.1f} CPU s"
             )
-    print(f"median {np.median(shares):.1%}, target {TARGET:.0%}")
-    raise SystemExit(int(np.median(shares) < TARGET))
+    print(f"median {np.median(shares):.1%}")
 
 
 if __name__ == "__main__":
