@@ -18,7 +18,7 @@ import soundfile
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Clip, resample
 from sa_pipeline.exports.conditions import DNSMOS_FLOOR
-from sa_pipeline.languages.hesitation import count_hesitations
+from sa_pipeline.languages.spoken import count_hesitations
 from sa_pipeline.models.dnsmos import WORKING_DBFS, score_quality
 from sa_pipeline.schema.priors import Acoustics, Prior
 from sa_pipeline.schema.speech import Segment, Transcript

@@ -1,4 +1,4 @@
-"""The words of `contextual_inference`, and the cues by which it reads a text."""
+"""The words of `contextual_inference`."""
 
 from functools import cache
 from typing import Annotated, Literal, get_args
@@ -39,35 +39,6 @@ class InferenceWords(Settings):
     speaks: AboutSubject
 
 
-class LanguageCues(Settings):
-    lead_ins: str
-    lead_outs: str
-    cues: tuple[dict[Act, str], ...]
-
-
-class ActCues(Settings):
-    abbreviations: tuple[str, ...]
-    languages: dict[str, LanguageCues]
-
-
-class NounCues(Settings):
-    chinese_tags: frozenset[str]
-    openers: frozenset[str]
-    auxiliaries: frozenset[str]
-    closers: frozenset[str]
-    empty: frozenset[str]
-
-
 @cache
 def inference_words(language: LabelLanguage) -> InferenceWords:
     return read_words(InferenceWords, f"wording/inference_{language}.yaml")
-
-
-@cache
-def act_cues() -> ActCues:
-    return read_words(ActCues, ACTS_FILE)
-
-
-@cache
-def noun_cues() -> NounCues:
-    return read_words(NounCues, NOUNS_FILE)

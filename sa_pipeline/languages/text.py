@@ -1,9 +1,8 @@
-"""What the script of a text says, and how Chinese is written here."""
+"""What the script and the marks of a text say, whatever its language."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 from anyascii import anyascii
@@ -11,23 +10,20 @@ from opencc import OpenCC
 
 from sa_pipeline.schema.speech import Word
 
+LATIN = "A-Za-z"
 HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 KANA = "\u3040-\u30ff"
 HANGUL = "\uac00-\ud7af"
 UNSPACED = f"{HAN}{KANA}\u0e00-\u0eff\u1000-\u109f"
 """Scripts that put no space between words."""
-CHINESE_LANGUAGES = ("zh", "yue")
 OPENERS = "“‘(（「『《¿¡$"
 CLOSERS = "\"'”’)）」』》"
+BREAK = r"[\s,，、]"
+BROKEN_OFF = r"(?:-+\s|—+|…+|\.\.\.)\s*"
+ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "St", "Prof", "vs")
 
-_FULL_WIDTH = str.maketrans(",.?!:;﹐﹔﹖﹗", "，。？！：；，；？！")
-_TRAILING_MARKS = re.compile(r"(?<!\.)[,.?!:;﹐﹔﹖﹗]$")
 _SENTENCE_END = re.compile(rf"[.?!。？！…][{CLOSERS}]*$")
-_ABBREVIATION = re.compile(r"\b(Mr|Mrs|Ms|Dr|St|Prof|vs|[A-HJ-Z])\.$")
-_ASKING = "(?<!没)(?<!没有)(什么|怎么样?|哪[里儿]?|谁|多少)(?![都也])"
-_QUESTION = re.compile(
-    rf"(吗|(?<![什怎这那多要])么|[你您他她我]们?呢|是不是|对不对|好不好|{_ASKING}(.*呢)?)$"
-)
+_ABBREVIATION = re.compile(rf"\b({'|'.join(ABBREVIATIONS)}|[A-HJ-Z])\.$")
 
 
 def language_by_script(text: str) -> str | None:
@@ -48,6 +44,13 @@ def has_han(text: str) -> bool:
 def bare(text: str) -> str:
     """Letters and digits alone, for comparing what two texts say."""
     return "".join(character for character in text.casefold() if character.isalnum())
+
+
+def unaccented(text: str) -> str:
+    letters = (
+        each for each in unicodedata.normalize("NFD", text) if not unicodedata.combining(each)
+    )
+    return unicodedata.normalize("NFC", "".join(letters))
 
 
 def sound_of(text: str) -> str:
@@ -79,35 +82,6 @@ def simplified(text: str) -> str:
         return "".join(_converter("t2s").convert(character)[:1] or character for character in text)
     # Only Taiwan's table knows when 著 is 着, but it spoils text that is simplified already.
     return "".join(tw if ours == "著" else ours for ours, tw in zip(plain, taiwanese, strict=True))
-
-
-def in_chinese_style(words: Sequence[Word]) -> list[Word]:
-    """Simplified, with full-width marks, and spaces only between words in other scripts."""
-    characters = simplified(text_of(words))
-    styled: list[Word] = []
-    position = 0
-    for word in words:
-        text = characters[position : position + len(word.text)]
-        position += len(word.text)
-        text = _TRAILING_MARKS.sub(lambda mark: mark[0].translate(_FULL_WIDTH), text)
-        if styled and text.startswith(" "):
-            previous = styled[-1]
-            if has_han(text) and has_han(previous.text[-1]):
-                styled[-1] = with_mark(previous, "，")  # Whisper's usual stand-in for a comma
-            if has_han(text) or not previous.text[-1].isascii():
-                text = text.lstrip()
-        styled.append(replace(word, text=text))
-    return styled
-
-
-def with_mark(word: Word, mark: str) -> Word:
-    """End a Chinese word in this mark, in place of any comma or full stop."""
-    return replace(word, text=word.text.rstrip("，。、") + mark)
-
-
-def closing_mark(words: Sequence[Word]) -> str:
-    clause = re.split("[，。？！；]", text_of(words).rstrip("，。、"))[-1]
-    return "？" if _QUESTION.search(clause) else "。"
 
 
 @cache

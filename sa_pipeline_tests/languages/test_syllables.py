@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sa_pipeline.languages.syllables import count_syllables
+from sa_pipeline.languages.spoken import count_syllables
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 
 from sa_pipeline.config.profile import RecognizerSettings
 from sa_pipeline.errors import RecordingError
+from sa_pipeline.languages import language_for
 from sa_pipeline.languages.text import text_of
 from sa_pipeline.models import cantonese_probe
 from sa_pipeline.models.runtime import Runtime
@@ -15,7 +16,7 @@ from sa_pipeline.speech.language_tracking import LanguageTracker, is_language_un
 from sa_pipeline.speech.utterances import Utterance
 from sa_pipeline.speech.whisper import cantonese
 from sa_pipeline.speech.whisper import choice as whisper_choice
-from sa_pipeline.speech.whisper.choice import EITHER_CHINESE, HESITANT, ONLY_CANTONESE, Whispers
+from sa_pipeline.speech.whisper.choice import Whispers
 from sa_pipeline.speech.whisper.recognition import Recognizer
 from sa_pipeline_tests.speech.fakes import activity_of, pitch_of, tones
 
@@ -190,7 +191,7 @@ class ChineseWhisper(BilingualWhisper):
         self.prompts += (prompt,)
 
         def spelled(hertz):
-            is_cantonese = hertz >= 2500 and EITHER_CHINESE in prompt
+            is_cantonese = hertz >= 2500 and language_for("yue").prompts[0] in prompt
             return " good" if hertz < 1000 else "嘅" if is_cantonese else "的"
 
         return [
@@ -257,13 +258,13 @@ def test_a_doubtful_language_is_judged_again_without_its_neighbours(tmp_path):
 def test_whisper_is_shown_hesitant_speech_and_the_vocabulary(tmp_path):
     whisper = ChineseWhisper()
     transcribed(tmp_path, [100], whisper, vocabulary=("Harper Valley", "Ada"))
-    assert whisper.prompts == (f"Harper Valley, Ada. {HESITANT['en']}",)
+    assert whisper.prompts == (f"Harper Valley, Ada. {language_for('en').prompts[0]}",)
 
 
 def test_cantonese_that_the_user_names_is_shown_no_mandarin(tmp_path):
     whisper = ChineseWhisper()
     [heard] = transcribed(tmp_path, [2700], whisper, "yue")
-    assert heard.language == "yue" and whisper.prompts == (ONLY_CANTONESE,)
+    assert heard.language == "yue" and whisper.prompts == language_for("yue").prompts_if_given
 
 
 def test_a_given_language_is_obeyed_or_refused(tmp_path):

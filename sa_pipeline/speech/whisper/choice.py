@@ -4,22 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sa_pipeline.config.profile import RecognizerSettings
-from sa_pipeline.languages.text import CHINESE_LANGUAGES
+from sa_pipeline.languages import language_for
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.whisper import Whisper, shared_whisper
-
-HESITANT = {
-    "zh": "嗯，那个，我我觉得就是，呃，这个 project 还还挺 nice 的啊。",
-    "en": (
-        "Uh, hello. Um, so I, I was, uh, thinking. Uh, what is it? "
-        "Uh, the thing is, um, it's, it's fine."
-    ),
-}
-"""Whisper tidies speech up, unless the text before it was untidy too."""
-EITHER_CHINESE = "我唔知係咪咁嘅。我不知道是不是这样的。"
-"""After one sentence of each, Whisper writes Cantonese as it is said, and Mandarin too."""
-ONLY_CANTONESE = "我唔知係咪咁嘅。佢哋而家喺度食緊嘢，冇咩問題啦。"
-"""Where the user names Cantonese: shown Mandarin too, Whisper still translates now and then."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +29,10 @@ class Whispers:
 
 def prompts_for(language: str, vocabulary: Sequence[str], is_given: bool = False) -> list[str]:
     """In the order to try them."""
-    is_chinese = language in CHINESE_LANGUAGES
-    comma, stop = ("、", "。") if is_chinese else (", ", ". ")
+    own = language_for(language)
+    comma, stop = own.list_marks
     terms = comma.join(vocabulary) + stop if vocabulary else ""
-    if language == "yue":
-        return [terms + (ONLY_CANTONESE if is_given else EITHER_CHINESE)]
-    if language in HESITANT:
-        return [terms + HESITANT[language], terms.strip()]
-    return [terms.strip()]
+    return [(terms + each).strip() for each in (is_given and own.prompts_if_given) or own.prompts]
 
 
 def loaded(settings: RecognizerSettings, runtime: Runtime) -> Whispers:

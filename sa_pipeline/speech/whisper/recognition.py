@@ -8,7 +8,7 @@ from itertools import chain
 
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio
-from sa_pipeline.languages.text import CHINESE_LANGUAGES, confidence_of, has_han, text_of
+from sa_pipeline.languages.text import confidence_of, has_han, text_of
 from sa_pipeline.speech.activity import Activity
 from sa_pipeline.speech.language_tracking import MIN_CONFIDENCE, SURE_PROBABILITY
 from sa_pipeline.speech.phases import Phase
@@ -27,6 +27,7 @@ SURE_WORDS = 0.75
 MIN_ENGLISH_WORDS = 3
 MIN_RECONSIDERED_MS = 700
 """Less speech than this tells no language, in any company."""
+_CHINESE = ("zh", "yue")
 
 
 class Recognizer:
@@ -105,7 +106,7 @@ class Recognizer:
         for index in wrong:
             heard[index] = replace(heard[index], language="en", language_confidence=MIN_CONFIDENCE)
         # Words stray across a change of language, so the Chinese on each side is heard again too.
-        chinese = [index for index, item in enumerate(heard) if item.language in CHINESE_LANGUAGES]
+        chinese = [index for index, item in enumerate(heard) if item.language in _CHINESE]
         places = (bisect(chinese, index) for index in wrong)
         again = sorted({*wrong, *chain(*(chinese[max(0, at - 1) : at + 1] for at in places))})
         _put(heard, again, self._passes.run(_taken(heard, again)))
@@ -138,7 +139,7 @@ def _put(heard: list[Utterance], indexes: Sequence[int], items: Sequence[Utteran
 
 
 def _is_found_chinese(item: Utterance) -> bool:
-    return item.language in CHINESE_LANGUAGES and item.language_confidence is not None
+    return item.language in _CHINESE and item.language_confidence is not None
 
 
 def _is_chinese_in_name_only(item: Utterance) -> bool:

@@ -1,22 +1,30 @@
-"""What a text shows its speaker to be doing, by the cues in `assets_config/speech_acts.yaml`."""
+"""What a text shows its speaker to be doing, by its language's cues."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
 
-from sa_pipeline.config.inference_wording import ACTS_FILE, Act, LanguageCues, act_cues
-from sa_pipeline.errors import UsageError
-from sa_pipeline.languages.text import HAN, simplified
+import yaml
 
-_MIXED_LANGUAGES = ("en", "zh")
-"""Either turns up inside the other, so a text in one is read with the cues of both."""
+from sa_pipeline.config.inference_wording import Act
+from sa_pipeline.config.settings import Settings
+from sa_pipeline.errors import UsageError
+from sa_pipeline.languages import ASSUMED, language_for
+from sa_pipeline.languages.text import ABBREVIATIONS, HAN, simplified
 
 _MARKS = str.maketrans("。!…;:、—()’\n\t", "..,,,,,,,'  ")
 _QUOTED = re.compile(r'“[^“”]*”|「[^「」]*」|《[^《》]*》|"[^"]*"')
 _SPACE_IN_CHINESE = re.compile(f"(?<=[{HAN}]) (?=[{HAN}])")
 _SHORTHAND = re.compile(r"(?<!\[)\^|[$~_]")
 _MARKED_QUESTION = re.compile(r"(?:\A|(?<=[.?]))[ ,]*+[^.?]++\?")
+
+
+class _Cues(Settings):
+    read_by: tuple[str, ...] = ()
+    lead_ins: str = ""
+    lead_outs: str = ""
+    cues: tuple[dict[Act, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +46,7 @@ class Reading:
 
 def read_acts(text: str, language: str | None) -> Reading:
     rest, found = _folded(text), []
-    for act, pattern in _cues(language):
+    for act, pattern in _patterns(language or ASSUMED):
         for match in pattern.finditer(rest):
             start, end = match.span()
             rest = rest[:start] + re.sub("[^.]", ",", match[0].replace("?", ".")) + rest[end:]
@@ -51,29 +59,35 @@ def _folded(text: str) -> str:
     """As the cues expect it. Every character keeps its place."""
     text = _QUOTED.sub(lambda match: "," * len(match[0]), text).translate(_MARKS)
     text = simplified("".join(unicodedata.normalize("NFKC", each).lower()[:1] for each in text))
-    short_forms = "|".join(rf"(?<=\b{re.escape(word)})" for word in act_cues().abbreviations)
+    short_forms = "|".join(rf"(?<=\b{word.lower()})" for word in ABBREVIATIONS)
     text = re.sub(rf"(?:{short_forms})\.|(?<=\w)\.(?=\w)", " ", text, flags=re.ASCII)
     return _SPACE_IN_CHINESE.sub(",", text.translate(_MARKS))
 
 
 @cache
-def _cues(language: str | None) -> list[tuple[Act, re.Pattern[str]]]:
-    known = act_cues().languages
-    names = _MIXED_LANGUAGES if language in (*_MIXED_LANGUAGES, None) else (language,)
-    cues = [
-        (act, _compiled(cue, known[name]))
-        for name in names
-        if name in known
-        for entry in known[name].cues
+def _patterns(language: str) -> list[tuple[Act, re.Pattern[str]]]:
+    patterns = [
+        (act, _compiled(cue, name))
+        for name in _cues(language).read_by or [language]
+        for entry in _cues(name).cues
         for act, cue in entry.items()
     ]
-    return [*cues, ("asks", _MARKED_QUESTION)]
+    return [*patterns, ("asks", _MARKED_QUESTION)]
 
 
-def _compiled(cue: str, language: LanguageCues) -> re.Pattern[str]:
+@cache
+def _cues(language: str) -> _Cues:
+    path = language_for(language).speech_acts
+    try:
+        return _Cues.model_validate(yaml.safe_load(path.read_bytes()) if path else {})
+    except (ValueError, yaml.YAMLError) as error:
+        raise UsageError(f"{path}: {error}") from error
+
+
+def _compiled(cue: str, language: str) -> re.Pattern[str]:
     meanings = {
-        "^": rf"(?:(?<![^,.?]) *(?:{language.lead_ins},? *){{0,4}})",
-        "$": rf"(?:(?: *{language.lead_outs}){{0,3}} *(?![^,.?]))",
+        "^": rf"(?:(?<![^,.?]) *(?:{_cues(language).lead_ins},? *){{0,4}})",
+        "$": rf"(?:(?: *{_cues(language).lead_outs}){{0,3}} *(?![^,.?]))",
         "~": r"[^.?]*[.?]?",
         "_": r"[^,.?]*",
     }
@@ -81,4 +95,5 @@ def _compiled(cue: str, language: LanguageCues) -> re.Pattern[str]:
         # ASCII, so that an English word ends where Chinese begins.
         return re.compile(_SHORTHAND.sub(lambda match: meanings[match[0]], cue), re.ASCII)
     except re.error as error:
-        raise UsageError(f"assets_config/{ACTS_FILE}: {error.msg} in the cue {cue}") from error
+        path = language_for(language).speech_acts
+        raise UsageError(f"{path}: {error.msg} in the cue {cue}") from error

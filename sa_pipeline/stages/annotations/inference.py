@@ -9,6 +9,7 @@ from typing import cast
 from sa_pipeline.config.inference_wording import ToldAct, inference_words
 from sa_pipeline.config.templates import fill
 from sa_pipeline.config.wording import load_wording
+from sa_pipeline.languages import language_for
 from sa_pipeline.languages.text import CLOSERS, bare, has_han
 from sa_pipeline.schema.contracts import Neighbour
 from sa_pipeline.schema.fields import LabelLanguage
@@ -37,7 +38,7 @@ def compose_inference(
     language: LabelLanguage,
 ) -> str | None:
     """None for a segment without words, of which nothing can be inferred."""
-    if not any(letter.isalnum() for letter in state.transcript.text):
+    if not bare(state.transcript.text):
         return None
     return _Inference(state, numbers, language).tell()
 
@@ -145,10 +146,11 @@ class _Inference:
         return None if is_tail or is_long else self._quoted(question)
 
     def _subject(self, text: str) -> str | None:
-        if self.state.segment.language not in ("en", "zh") or is_doubtful(self.state.transcript):
+        spoken = self.state.segment.language
+        if not language_for(spoken).nouns or is_doubtful(self.state.transcript):
             return None
         recurring = self.summary.keywords if self.summary else ()
-        phrases = noun_phrases(text)
+        phrases = noun_phrases(text, spoken)
         best = max(phrases, key=lambda each: (each.lower() in recurring, len(each)), default=None)
         return best and self._quoted(best)
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from math import log, log2
 
-from sa_pipeline.languages.hesitation import count_hesitations
+from sa_pipeline.languages.spoken import count_hesitations
 from sa_pipeline.schema.priors import Acoustics
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.schema.traits import TRAITS, Traits

@@ -129,7 +129,11 @@ def recording_summary(
         form="monologue" if voices == 1 and is_led else "dialogue" if voices == 2 else "discussion",
         source_kind=source_kind and source_kind[:MAX_DESCRIPTION_CHARACTERS],
         topic=topic and topic[:MAX_DESCRIPTION_CHARACTERS],
-        keywords=recurring_keywords([state.transcript.text for state in states], policy.keywords),
+        keywords=recurring_keywords(
+            [state.transcript.text for state in states],
+            policy.keywords,
+            [state.segment.language for state in states],
+        ),
         language=language_ms.most_common(1)[0][0],
         speaker_count=len(talk_ms),
         segment_count=len(states),

@@ -2,23 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Sequence
+from itertools import zip_longest
 
-from sa_pipeline.config.inference_wording import noun_cues
-from sa_pipeline.languages.text import has_han
+from sa_pipeline.languages import ASSUMED, language_for
 
 MIN_SEGMENTS = 3
 MIN_SHARE_OF_SEGMENTS = 0.04
-MAX_PHRASE_WORDS = 2
-
-_CLAUSE_BREAK = re.compile(r"[,.;:?!]")
-_NOUN_SHAPE = re.compile(r"[a-z-]{3,}(?<![^e]ed)(?<!ly)(?<!est)")
 
 
-def recurring_keywords(texts: Sequence[str], limit: int) -> tuple[str, ...]:
+def recurring_keywords(
+    texts: Sequence[str], limit: int, languages: Sequence[str | None] = ()
+) -> tuple[str, ...]:
     found = [
-        (set(noun_phrases(text)), re.findall("[a-z]+", text)) for text in map(str.lower, texts)
+        (set(noun_phrases(text, language)), re.findall("[a-z]+", text))
+        for text, language in zip_longest(map(str.lower, texts), languages)
     ]
     # A word that one text shows to be a noun counts in the others too.
     known = {noun for nouns, _ in found for noun in nouns}
@@ -28,34 +26,7 @@ def recurring_keywords(texts: Sequence[str], limit: int) -> tuple[str, ...]:
     return tuple(word for word, count in ranked[:limit] if count >= needed)
 
 
-def noun_phrases(text: str) -> list[str]:
+def noun_phrases(text: str, language: str | None = None) -> list[str]:
     """Those that can be told with some certainty, as the text writes them."""
-    if has_han(text):
-        return _chinese_nouns(text)
-    return [each for part in _CLAUSE_BREAK.split(text) for each in _english_phrases(part.split())]
-
-
-def _english_phrases(words: Sequence[str]) -> Iterator[str]:
-    cues = noun_cues()
-    closers = cues.closers | cues.auxiliaries | cues.openers
-    for at, word in enumerate(words):
-        if word.lower() not in cues.openers:
-            continue
-        phrase = list(takewhile(lambda each: each.lower() not in closers, words[at + 1 :]))
-        if not 1 <= len(phrase) <= MAX_PHRASE_WORDS:
-            continue
-        head, following = phrase[-1].lower(), words[at + 1 + len(phrase) :]
-        may_end_in_verb = len(phrase) > 1 and at == 0 and following
-        if may_end_in_verb and following[0].lower() not in cues.auxiliaries:
-            continue
-        if _NOUN_SHAPE.fullmatch(head) and head not in cues.empty:
-            yield " ".join(phrase)
-
-
-def _chinese_nouns(text: str) -> list[str]:
-    import rjieba
-
-    cues = noun_cues()
-    # Without the HMM, which makes nouns of a recogniser's mistakes.
-    nouns = (word for word, tag in rjieba.tag(text, False) if tag in cues.chinese_tags)
-    return [word for word in nouns if len(word) > 1 and word not in cues.empty]
+    nouns = language_for(language if language_for(language).nouns else ASSUMED).of_text(text).nouns
+    return list(nouns(text)) if nouns else []

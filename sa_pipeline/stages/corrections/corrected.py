@@ -7,8 +7,7 @@ from statistics import fmean
 
 from sa_pipeline.config.policy import planning_policy
 from sa_pipeline.config.wording import class_words, emotion_words
-from sa_pipeline.languages.spoken import spoken_text
-from sa_pipeline.languages.syllables import count_syllables
+from sa_pipeline.languages.spoken import count_syllables, spoken_text
 from sa_pipeline.languages.text import bare
 from sa_pipeline.schema.corrections import PlacedEdit
 from sa_pipeline.schema.fields import CLOSED_FIELDS, OBSERVED_FIELDS, LabelLanguage

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio, Clip
-from sa_pipeline.languages.syllables import count_syllables
+from sa_pipeline.languages.spoken import count_syllables
 from sa_pipeline.models.dnsmos import score_quality
 from sa_pipeline.models.heads import VoiceHeads
 from sa_pipeline.models.protocols import UNIDENTIFIED, EmotionModel, EventDetector

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from math import log2
 
+from sa_pipeline.languages import language_for
 from sa_pipeline.schema.fields import FIELDS
 
 Edges = tuple[float, ...]
@@ -11,12 +12,6 @@ PITCH_EDGES_HZ: dict[str, Edges] = {
     "male": (82, 98, 152, 195),
     "female": (148, 176, 250, 310),
 }
-SPEED_EDGES: dict[str, Edges] = {
-    "zh": (2.4, 3.3, 5.3, 6.5),
-    "yue": (2.4, 3.3, 5.3, 6.5),
-    "en": (2.2, 3.1, 5.2, 6.4),
-}
-"""In syllables a second."""
 
 PLAUSIBLE_SYLLABLES_PER_SECOND = (0.7, 11.0)
 """Outside it, the text is not what the clip holds."""
@@ -30,7 +25,6 @@ ENDING_SEMITONES = 2.0
 ENERGY_RANGE_EDGES_DB = (8.5, 15.0)
 
 # Lexical tones widen the pitch range and bend the last syllable.
-TONAL_LANGUAGES = ("zh", "yue", "th", "vi")
 RANGE_EDGES_SEMITONES = (3.0, 8.5)
 TONAL_RANGE_EDGES_SEMITONES = (3.5, 9.0)
 RISING_SEMITONES = 3.5
@@ -67,18 +61,19 @@ def pitch_class(pitch_hz: float | None, voice_type: str | None) -> str | None:
 
 
 def speed_class(syllables_per_second: float | None, language: str | None) -> str | None:
-    if syllables_per_second is None or language not in SPEED_EDGES:
+    edges = language_for(language).speed_edges
+    if syllables_per_second is None or not edges:
         return None
-    return FIELDS["speed"].classes[bisect_right(SPEED_EDGES[language], syllables_per_second)]
+    return FIELDS["speed"].classes[bisect_right(edges, syllables_per_second)]
 
 
 def pitch_range_edges(language: str | None) -> Edges:
-    return TONAL_RANGE_EDGES_SEMITONES if language in TONAL_LANGUAGES else RANGE_EDGES_SEMITONES
+    return TONAL_RANGE_EDGES_SEMITONES if language_for(language).is_tonal else RANGE_EDGES_SEMITONES
 
 
 def rising_edge(language: str | None) -> float:
     """The final rise, in semitones, from which it is the intonation and not a word's own tone."""
-    return TONAL_RISING_SEMITONES if language in TONAL_LANGUAGES else RISING_SEMITONES
+    return TONAL_RISING_SEMITONES if language_for(language).is_tonal else RISING_SEMITONES
 
 
 def harmonicity_edge(pitch_hz: float) -> float:

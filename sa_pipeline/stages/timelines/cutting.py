@@ -4,13 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from sa_pipeline.languages.text import (
-    CHINESE_LANGUAGES,
-    ends_sentence,
-    ends_with_mark,
-    simplified,
-    text_of,
-)
+from sa_pipeline.languages import language_for
+from sa_pipeline.languages.text import ends_sentence, ends_with_mark, text_of
 from sa_pipeline.schema.speech import Word
 from sa_pipeline.speech.activity import PAD_MS, Activity, Span, joined, reaching
 from sa_pipeline.speech.text_check import check
@@ -84,9 +79,10 @@ def _are_apart(left: Phrase, right: Phrase) -> bool:
         return False
     if right.words and right.words[0].start_time < left.span.end - PAD_MS - STRAY_MS:
         return False
-    if not (left.words and right.words) or not left.language == right.language == "zh":
+    if not (left.words and right.words) or left.language != right.language:
         return True
-    return len(left.words) in _word_ends(left.words + right.words)
+    word_ends = _word_ends(left.words + right.words, left.language)
+    return not word_ends or len(left.words) in word_ends
 
 
 def _share_a_fault(left: Phrase, right: Phrase, activity: Activity) -> bool:
@@ -100,11 +96,10 @@ def _share_a_fault(left: Phrase, right: Phrase, activity: Activity) -> bool:
     )
 
 
-def _word_ends(words: Sequence[Word]) -> set[int]:
-    """After how many of Whisper's Chinese tokens a word ends."""
-    import rjieba  # slow to load
-
-    ends = set(accumulate(map(len, rjieba.cut(simplified(text_of(words))))))
+def _word_ends(words: Sequence[Word], language: str | None) -> set[int]:
+    """After how many of Whisper's tokens a word ends, in a language that has them cut."""
+    cut_words = language_for(language).cut_words
+    ends = set(accumulate(map(len, cut_words(text_of(words))))) if cut_words else set()
     lengths = accumulate(len(word.text) for word in words)
     return {count for count, length in enumerate(lengths, start=1) if length in ends}
 
@@ -155,7 +150,7 @@ def _safe_cuts(phrase: Phrase, activity: Activity) -> Iterator[tuple[int, int]]:
     """Each a time, and how many of the words come before it."""
     words, (latest, end) = phrase.words, phrase.span
     # Other languages have dips inside their words too, so there only a mark will do.
-    word_ends = _word_ends(words) if phrase.language in CHINESE_LANGUAGES else set()
+    word_ends = _word_ends(words, phrase.language)
     for count, word in enumerate(words, start=1):
         if count in word_ends or ends_with_mark(word):
             cut = activity.quietest(Span(*(max(0, word.end_time + reach) for reach in DIP_REACH)))

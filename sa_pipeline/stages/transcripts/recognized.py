@@ -8,7 +8,8 @@ from difflib import SequenceMatcher
 from sa_pipeline import observe
 from sa_pipeline.inputs.cue_languages import is_written_in
 from sa_pipeline.inputs.cue_sounds import without_sounds
-from sa_pipeline.languages.text import CHINESE_LANGUAGES, HAN, bare, simplified
+from sa_pipeline.languages import language_for
+from sa_pipeline.languages.text import HAN, bare
 from sa_pipeline.schema.speech import Segment
 from sa_pipeline.speech.protocols import Correction
 
@@ -90,8 +91,7 @@ def punctuated_like(text: str, draft: str, vocabulary: Sequence[str]) -> str:
 
 def _plain(answer: str, language: str | None) -> str:
     text = without_sounds(" ".join(_MODEL_MARKUP.sub(" ", answer).split()))
-    text = _SPACE_IN_CHINESE.sub("", text)
-    return simplified(text) if language in CHINESE_LANGUAGES else text
+    return language_for(language).respelled(_SPACE_IN_CHINESE.sub("", text))
 
 
 def _unwritten_languages(answers: Sequence[tuple[Segment, str]]) -> set[str]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from sa_pipeline.audio.clips import Audio, Clip
 from sa_pipeline.config.profile import ServedSettings
 from sa_pipeline.config.prompts import TranscriptPrompt, load_prompt, quoted
-from sa_pipeline.languages.text import CHINESE_LANGUAGES, bare, simplified
+from sa_pipeline.languages import language_for
+from sa_pipeline.languages.text import bare
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.served.chat import Chat, Question
 from sa_pipeline.models.served.client import Server
@@ -36,9 +37,7 @@ class ServedCorrector:
     def _correction(self, draft: Segment, reply: Reply) -> Correction | None:
         if reply.problem:
             return Correction(None, reply.problem)
-        text = " ".join(reply.values["text"].split())
-        if draft.language in CHINESE_LANGUAGES:
-            text = simplified(text)
+        text = language_for(draft.language).respelled(" ".join(reply.values["text"].split()))
         # New punctuation is not worth the draft's word times.
         if draft.words and bare(text) == bare(draft.text):
             return None

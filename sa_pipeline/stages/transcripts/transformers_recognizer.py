@@ -12,7 +12,8 @@ from sa_pipeline.config.settings import Settings
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.inputs.languages import language_code
 from sa_pipeline.inputs.text import located
-from sa_pipeline.languages.text import has_han
+from sa_pipeline.languages import language_for
+from sa_pipeline.languages.text import HAN, has_han
 from sa_pipeline.models.adapter_setup import read_options
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.speech_model import SpeechModel
@@ -64,7 +65,8 @@ class TransformersRecognizer:
         if draft.language and draft.language not in self.languages:
             return draft.language
         # An English sentence may hold Chinese words, which would be lost.
-        return "zh" if has_han(draft.text) and not self.languages & {"zh", "yue", "ja"} else None
+        writes_han = any(HAN in language_for(code).script for code in self.languages)
+        return "zh" if has_han(draft.text) and not writes_han else None
 
 
 def load(settings: StageSettings, runtime: Runtime) -> TransformersRecognizer:

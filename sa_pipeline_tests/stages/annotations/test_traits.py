@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from sa_pipeline.languages.hesitation import count_hesitations
+from sa_pipeline.languages.spoken import count_hesitations
 from sa_pipeline.schema.priors import Acoustics
 from sa_pipeline.schema.traits import TRAITS
 from sa_pipeline.stages.annotations.traits import compose_traits

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from math import hypot, log, log2
 
+from sa_pipeline.languages import language_for
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.priors import Statistics
 from sa_pipeline.stages.predictions.cpu_labeler.answers import answer, chance_inside, details
@@ -78,7 +79,7 @@ def speed(request: LabelRequest) -> Label:
         if syllables < MIN_SYLLABLES:
             return Label.unknown(f"Fewer than {MIN_SYLLABLES} syllables have no pace.")
         error = hypot(error, SPEED_ERROR_SYLLABLES / syllables)
-    edges = [log(edge) for edge in scales.SPEED_EDGES[language]]
+    edges = [log(edge) for edge in language_for(language).speed_edges]
     margin = chance_inside(log(rate), edges, error)
     return answer(request, "speed", [name], margin=margin, basis=basis, source="statistics")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sa_pipeline.config.wording import load_wording
+from sa_pipeline.languages import language_for
 from sa_pipeline.models.hearing import Hearing, blended
 from sa_pipeline.schema.contracts import EvidenceKind
 from sa_pipeline.schema.labels import Label
@@ -12,7 +12,6 @@ from sa_pipeline.stages.predictions.evidence import LabelRequest
 
 LONG_CLIP_SECONDS = 1.5
 MIN_LANGUAGE_CONFIDENCE = 0.6
-_VARIETIES = {"zh": "mandarin", "yue": "cantonese", "en": "english"}
 
 
 def trait(ear: Ear, field: str, request: LabelRequest) -> Label:
@@ -36,13 +35,13 @@ def accent(request: LabelRequest) -> Label:
         return Label.unknown("The spoken language is not known.")
     source = "given" if confidence is None else f"recognised with probability {confidence:.2f}"
     basis = f"The language `{language}` was {source}; no accent within it is judged."
-    name = load_wording(request.label_language).languages.get(language)
+    own = language_for(language)
+    name = own.name_in(request.label_language) if own.accent == "other" else None
     if confidence is not None and confidence < MIN_LANGUAGE_CONFIDENCE:
         return Label.unknown(f"The language `{language}` has a probability of {confidence:.2f}.")
-    if language not in _VARIETIES and name is None:
+    if own.accent == "other" and name is None:
         return Label.unknown(f"The wording has no name for the language `{language}`.")
-    variety = _VARIETIES.get(language, "other")
-    label = answer(request, "accent", [variety], margin=confidence, basis=basis, source="clip")
+    label = answer(request, "accent", [own.accent], margin=confidence, basis=basis, source="clip")
     return replace(label, value=name) if label.only_class == "other" else label
 
 

@@ -2,12 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
+
+from num2words import num2words
 
 FIGURE = re.compile(
     r"(?:\([0-9]{3}\) ?)?[$£€¥]?[0-9]+(?:(?:,(?=[0-9]{3}(?![0-9]))|[-–—~～.:：/])[0-9]+)*"
     r"(?: ?%|(?:st|nd|rd|th|'?s)\b| (?:thousand|[mb]illion|trillion)\b|[万亿]+)?"
 )
 AMOUNT = r"(?P<whole>0|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3}|[1-9][0-9]{0,11})(?:\.(?P<part>[0-9]+))?"
+MAX_DIGITS = 12
 _SIGNS = "+±×÷*=^/#°℃℉‰′″~～$£€¥₹₩₽−"
 
 
@@ -38,3 +42,9 @@ class Figure:
         )
         is_beside = self.follows(f"[{_SIGNS}]|[0-9] [-–]") or self.precedes(f"[{_SIGNS}]")
         return bool(is_attached) or is_beside
+
+
+def spelled(digits: str, language: str) -> str:
+    if len(digits) > MAX_DIGITS or re.match("0[0-9]", digits):
+        return " ".join(num2words(int(digit), lang=language) for digit in digits if digit != ".")
+    return num2words(int(digits) if digits.isdigit() else Decimal(digits), lang=language).casefold()

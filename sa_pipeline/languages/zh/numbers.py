@@ -1,11 +1,13 @@
-"""The usual Mandarin reading of a number, where there is just one."""
+"""Mandarin's numbers: the usual reading where there is just one, and a fixed one for scoring."""
 
 import re
+import warnings
 from collections.abc import Iterable
 
 import cn2an
 
-from sa_pipeline.languages.spoken.figures import AMOUNT, Figure
+from sa_pipeline.languages.figures import AMOUNT, Figure
+from sa_pipeline.languages.text import simplified
 
 _DIGITS = "零一二三四五六七八九"
 _MEASURE = (
@@ -15,6 +17,8 @@ _MEASURE = (
 _IN_SEQUENCE = "[月日号楼]|年级|年[0-9一二三四五六七八九十]+月"
 _TIME_OF_DAY = "[上中下]午|[早晚]上|凌晨|傍晚|[今明昨][晚早]|时间"
 _PHONE = "1[3-9][0-9]-?[0-9]{4}-?[0-9]{4}|0[0-9]{2,3}-?[0-9]{7,8}|[48]00-[0-9]{3}-[0-9]{4}"
+_THOUSANDS = re.compile(r"(?<![\d.])\d{1,3}(?:,\d{3})+(?!\d)")
+_ONE_SPELLING = str.maketrans("〇两幺", "零二一")
 _CURRENCIES = {"¥": "元", "$": "美元", "€": "欧元", "£": "英镑"}
 
 
@@ -31,6 +35,15 @@ def read(figure: Figure) -> str | None:
     if match := figure.matches(f"(?P<sign>[¥$€£])?{AMOUNT}(?P<unit> ?%|[万亿]+)?"):
         return _integer(figure) if figure.written.isdigit() else _amount(match, figure)
     return None
+
+
+def for_scoring(text: str) -> str:
+    text = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), simplified(text))
+    # Telephone numbers and codes are read digit by digit; a hyphen between numbers is no minus.
+    text = re.sub(r"(?<![0-9.])(?:0[0-9]+|[0-9]{11,})", lambda match: _spelled(match[0]), text)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # cn2an warns of what it leaves as it is
+        return cn2an.transform(re.sub(r"(?<=\w)-", " ", text), "an2cn").translate(_ONE_SPELLING)
 
 
 def _spelled(digits: Iterable[int | str]) -> str:

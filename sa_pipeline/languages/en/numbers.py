@@ -1,10 +1,10 @@
-"""The usual English reading of a number, where there is just one."""
+"""English numbers: the usual reading where there is just one, and a fixed one for scoring."""
 
 import re
 
 from num2words import num2words
 
-from sa_pipeline.languages.spoken.figures import AMOUNT, Figure
+from sa_pipeline.languages.figures import AMOUNT, MAX_DIGITS, Figure, spelled
 from sa_pipeline.languages.text import HAN
 
 _MONTH = (
@@ -15,6 +15,8 @@ _COUNTED = r"(?!(?:as|is|was|this|his|its|has)\b)(?-i:[a-z]+s|people|men|women|c
 _NAMED = r"\b(?:room|flight|route|highway|number|no\.|extension|call|dial|code|model|area)"
 _HALF_DAY = r"[ap]\.?m\b"
 _PHONE = r"(?:1-)?(?:\([0-9]{3}\) ?|[0-9]{3}-)[0-9]{3}-[0-9]{4}|0[0-9]{5,}"
+_NUMBER = re.compile(r"(\$)?([0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?)( ?%|(?:st|nd|rd|th)\b)?")
+_CLOCK = re.compile(r"\b([0-9]{1,2}):([0-9]{2})\b")
 _CURRENCIES = {"$": ("dollar", "cent"), "€": ("euro", "cent"), "£": ("pound", None)}
 
 
@@ -36,6 +38,24 @@ def read(figure: Figure) -> str | None:
         is_plain = figure.written.isdigit()
         return _integer(figure) if is_plain else _amount(match, figure)
     return None
+
+
+def for_scoring(text: str) -> str:
+    def clock(match: re.Match[str]) -> str:
+        minutes = int(match[2])
+        return f"{int(match[1])} " + (f"oh {minutes}" if 0 < minutes < 10 else str(minutes or ""))
+
+    def spoken(match: re.Match[str]) -> str:
+        dollar, digits, suffix = match[1], match[2].replace(",", ""), (match[3] or "").strip()
+        is_whole = digits.isdigit() and len(digits) <= MAX_DIGITS
+        if suffix.isalpha() and is_whole:
+            return f" {num2words(int(digits), to='ordinal')} "
+        if is_whole and match[0] == digits and 1100 <= int(digits) < 2100:
+            return f" {num2words(int(digits), to='year')} "
+        unit = ("dollar" if digits == "1" else "dollars") if dollar else suffix and "percent"
+        return f" {spelled(digits, 'en')} {unit} "
+
+    return _NUMBER.sub(spoken, _CLOCK.sub(clock, text))
 
 
 def _words(number: int, kind: str = "cardinal") -> str:
