@@ -15,11 +15,11 @@ from sa_pipeline.defs.instance import open_instance
 from sa_pipeline.defs.partitions import add_partitions
 from sa_pipeline.engine.output import write_outputs
 from sa_pipeline.engine.runner import Engine
-from sa_pipeline.engine.stages import STAGES
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.ids import recording_id_for
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.speech import Turn, Word
+from sa_pipeline.stages import STAGES
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import move_pointer, read_pointer
 from sa_pipeline.store.registration import write_registration

@@ -12,15 +12,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sa_pipeline.config.wording import class_words
-from sa_pipeline.engine.runner import Engine
-from sa_pipeline.engine.work import Work
+from sa_pipeline.engine.runner import Engine, Outcome
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.labels import Label, Prediction
 from sa_pipeline.schema.tables import PREDICTIONS
+from sa_pipeline.stages import REVIEWS
+from sa_pipeline.stages.predictions.stage import labeling
 from sa_pipeline.stages.reviews.loop import review_labels
+from sa_pipeline.stages.work import Work
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import read_pointer
-from sa_pipeline.store.results import read_rows
 
 PLANTED_SHARE = 0.1
 PLANTED_FIELDS = [name for name, field in FIELDS.items() if field.group in ("speaker", "scene")]
@@ -35,9 +36,11 @@ def with_wrong_class(prediction: Prediction, chance: random.Random) -> Predictio
     return replace(prediction, label=Label(words, wrong, label.confidence, "planted"))
 
 
-def outcomes(work: Work, predictions: list[Prediction], seed: int) -> Iterator[tuple[str, str]]:
+def outcomes(work: Work, rounds: int, seed: int) -> Iterator[tuple[str, str]]:
+    predictions = work.read(PREDICTIONS)
+
     def final_classes(first: list[Prediction]) -> dict[tuple[str, str], tuple[str, ...] | None]:
-        reviews = review_labels(work._labeling(), first, work.profile.review.max_rounds)
+        reviews = review_labels(labeling(work), first, rounds)
         return {(r.segment_id, r.field): r.label.classes for r in reviews if r.is_final}
 
     chance = random.Random(f"{work.registration.recording_id}-{seed}")
@@ -66,10 +69,9 @@ def main(home: Home, seed: int) -> None:
         pointer = read_pointer(home, registration.recording_id)
         if PREDICTIONS.name not in pointer.results:
             continue
-        work = Work(home, engine.profile, engine.adapters, registration, pointer, pointer.results)
-        info = pointer.results[PREDICTIONS.name]
-        predictions = read_rows(home, registration.recording_id, PREDICTIONS, info)
-        for field, outcome in outcomes(work, predictions, seed):
+        made = Outcome(registration.recording_id, pointer.results)
+        work = engine.making(registration, made).work(REVIEWS)
+        for field, outcome in outcomes(work, engine.profile.review.max_rounds, seed):
             counts[field][outcome] += 1
             counts["all"][outcome] += 1
     for field in (*PLANTED_FIELDS, "all"):

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cache
 
 from sa_pipeline.config.profile import StageSettings
-from sa_pipeline.engine.backends import BACKENDS
 from sa_pipeline.models import onnx_embedder, segmentation, voice_encoder
 from sa_pipeline.models.protocols import Segmenter, SpeakerEmbedder
 from sa_pipeline.models.runtime import Runtime
+from sa_pipeline.stages import SECTIONS
 
 
 def add_embedding_option(parser: ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def speaker_models(
     embedding: str | None,
 ) -> tuple[Callable[[], SpeakerEmbedder], Callable[[], Segmenter]]:
     """As a `Source` takes them."""
-    name = BACKENDS["segmentation"]["pyannote"].default_model
+    name = SECTIONS["segmentation"].backends["pyannote"].default_model
     settings = StageSettings(backend="pyannote", model=name)
     return (
         cache(lambda: load_embedder(embedding)),

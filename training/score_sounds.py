@@ -13,9 +13,10 @@ from threadpoolctl import threadpool_limits
 
 from sa_pipeline.audio.clips import MODEL_RATE, Audio, Clip
 from sa_pipeline.config.profile import StageSettings
-from sa_pipeline.engine.backends import BACKENDS, import_factory
 from sa_pipeline.models.protocols import EventDetector
 from sa_pipeline.models.runtime import Runtime
+from sa_pipeline.stages import SECTIONS
+from sa_pipeline.stages.declaration import import_factory
 from sa_pipeline.stages.predictions.cpu_labeler import scene
 from sa_pipeline.stages.predictions.evidence import Evidence, LabelRequest
 from sa_pipeline.stages.priors.acoustics import measure_acoustics
@@ -95,7 +96,7 @@ def main() -> None:
         if not (options.corpus / needed).exists():
             parser.error(f"{options.corpus} has no {needed}")
 
-    load = import_factory(BACKENDS["events"][options.backend].factory or "")
+    load = import_factory(SECTIONS["events"].backends[options.backend].factory or "")
     detector = load(StageSettings(backend=options.backend, model=options.model), Runtime(threads=1))
     sets = [sound_trials.isolated] if options.alone else [sound_trials.mixed, sound_trials.recorded]
     trials = chain.from_iterable(each(options.corpus, options.split) for each in sets)

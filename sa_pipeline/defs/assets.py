@@ -13,19 +13,17 @@ from sa_pipeline.defs.events import CHECK_NAME, outcome_events
 from sa_pipeline.defs.metadata import column_metadata
 from sa_pipeline.defs.partitions import recording_partitions
 from sa_pipeline.engine.runner import Engine
-from sa_pipeline.engine.stages import STAGES
+from sa_pipeline.stages import STAGES
 from sa_pipeline.store.registration import sound_registration
 
 RECORDINGS_PER_RUN = 25
-
-_AGENT_ASSETS = ("contracts", "predictions", "reviews", "corrections", "annotations")
 
 _specs = [
     dg.AssetSpec(
         stage.name,
         description=stage.table.description,
         deps=stage.inputs,
-        group_name="labels" if stage.name in _AGENT_ASSETS else "speech",
+        group_name=stage.display.group,
         code_version=str(stage.version),
         partitions_def=recording_partitions,
         metadata=column_metadata(stage.name),

@@ -1,20 +1,14 @@
 """A recording's path and manifest columns in its `recordings` row. No model runs for them."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 
-from sa_pipeline.engine.stages import Recipe, source_settings
-from sa_pipeline.schema.speech import Entry, Recording
+from sa_pipeline.engine.recipes import Recipe
 from sa_pipeline.schema.tables import RECORDINGS
+from sa_pipeline.stages.recordings.stage import described, source_settings
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, move_pointer, read_pointer
 from sa_pipeline.store.registration import Registration
 from sa_pipeline.store.soundness import Inspection
-
-
-def described(recording: Recording, registration: Registration) -> Recording:
-    metadata = tuple(Entry(*item) for item in sorted(registration.columns.items()))
-    return replace(recording, path=registration.path, metadata=metadata)
 
 
 def is_described(pointer: Pointer, registration: Registration) -> bool:

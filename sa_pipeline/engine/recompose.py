@@ -2,15 +2,14 @@
 
 import logging
 from collections.abc import Sequence
-from functools import partial
 
 from filelock import Timeout
 
 from sa_pipeline.engine.output import write_outputs
 from sa_pipeline.engine.runner import CORRECTED_STAGES, FINAL_ASSET, Engine, Outcome
-from sa_pipeline.engine.stages import STAGES
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.schema.tables import CORRECTIONS
+from sa_pipeline.stages import STAGES
 from sa_pipeline.store.changes import kept_pointers
 from sa_pipeline.store.corrections import log_digest, logged_keys
 from sa_pipeline.store.home import Home
@@ -81,15 +80,9 @@ def run_corrected_stages(
     engine: Engine, registration: Registration, previous: Pointer, outcome: Outcome
 ) -> None:
     """On the outcome's results, and in the language that the labels already have."""
-    from sa_pipeline.engine.work import Work
-
     language = previous.results[FINAL_ASSET].settings.get("label_language")
     as_labelled = registration.hinting({"label_language": language})
-    work = Work(
-        engine.home, engine.profile, engine.adapters, as_labelled, previous, outcome.results
-    )
-    for stage in CORRECTED_STAGES:
-        engine.run_stage(stage, as_labelled, outcome, partial(work.make, stage), None)
+    engine.making(as_labelled, outcome).make(CORRECTED_STAGES)
 
 
 def _recompose(engine: Engine, recording_id: str) -> Outcome:

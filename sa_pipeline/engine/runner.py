@@ -2,24 +2,24 @@
 
 import errno
 import logging
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.config.profile import Profile
-from sa_pipeline.engine.adapters import Adapters
+from sa_pipeline.engine.backends import Adapters
 from sa_pipeline.engine.description import republish
 from sa_pipeline.engine.output import write_outputs
-from sa_pipeline.engine.stages import STAGES, Recipe, Stage, digest, recipe_for
+from sa_pipeline.engine.recipes import Recipe, recipe_for
 from sa_pipeline.errors import PipelineError, RecordingError
 from sa_pipeline.models.runtime import Runtime, available_cores
-from sa_pipeline.observe import Observation, observing
+from sa_pipeline.stages import STAGES
+from sa_pipeline.stages.declaration import Stage, Subject, digest
 from sa_pipeline.store.changes import keep_earlier
 from sa_pipeline.store.corrections import log_path
 from sa_pipeline.store.home import FULL_DISK, Home
@@ -37,6 +37,9 @@ from sa_pipeline.store.replacements import take_over
 from sa_pipeline.store.soundness import Inspection, check_log
 from sa_pipeline.store.spares import add_spare
 from sa_pipeline.store.unfinished import mark_finished, mark_unfinished, read_mark
+
+if TYPE_CHECKING:
+    from sa_pipeline.engine.making import Making
 
 logger = logging.getLogger(__name__)
 
@@ -95,7 +98,19 @@ class Engine:
     def recipe(
         self, stage: Stage, registration: Registration, upstream: Mapping[str, ResultInfo] | None
     ) -> Recipe:
-        return recipe_for(stage, self.profile, self.adapters, registration, upstream, self.home)
+        return recipe_for(
+            stage, Subject(self.home, self.profile, registration), self.adapters, upstream
+        )
+
+    def making(
+        self, registration: Registration, outcome: Outcome, run_id: str | None = None
+    ) -> "Making":
+        """It builds on the outcome's results, and adds to them."""
+        from sa_pipeline.engine.making import Making
+
+        subject = Subject(self.home, self.profile, registration)
+        report = partial(self.listener.on_stage, registration.recording_id)
+        return Making(subject, self.adapters, outcome.results, outcome.computed, run_id, report)
 
     def run(self, recording_id: str, last: str = FINAL_ASSET, run_id: str | None = None) -> Outcome:
         """Run the stages up to `last`. A failure is returned, so that other recordings go on."""
@@ -124,24 +139,20 @@ class Engine:
         self.listener.on_outcome(outcome)
 
     def _run_locked(self, outcome: Outcome, last: str, run_id: str | None) -> Pointer:
-        from sa_pipeline.engine.work import Work
-
         recording_id = outcome.recording_id
         registration = self.registration(recording_id)
         previous = read_pointer(self.home, recording_id)
         check_log(self.home, previous)
         add_spare(self.home.root, log_path(self.home, recording_id))
-        work = Work(self.home, self.profile, self.adapters, registration, previous, outcome.results)
-        for stage in STAGES:
-            try:
-                self.run_stage(stage, registration, outcome, partial(work.make, stage), run_id)
-            except Exception as error:  # whatever goes wrong, it is this recording's alone
-                if not isinstance(error, PipelineError | OSError):
-                    logger.exception("%s failed in %s", registration.path, stage.name)
-                outcome.error = error
-                outcome.failure = self._failure(stage, registration, outcome, run_id)
-            if outcome.failure or stage.name == last:
-                break
+        stages = STAGES[: [stage.name for stage in STAGES].index(last) + 1]
+        try:
+            self.making(registration, outcome, run_id).make(stages)
+        except Exception as error:  # whatever goes wrong, it is this recording's alone
+            stage = stages[len(outcome.results)]
+            if not isinstance(error, PipelineError | OSError):
+                logger.exception("%s failed in %s", registration.path, stage.name)
+            outcome.error = error
+            outcome.failure = self._failure(stage, registration, outcome, run_id)
 
         if outcome.failure and FINAL_ASSET in previous.results:
             # A whole set of older results is worth more than the first half of a newer one.
@@ -179,53 +190,6 @@ class Engine:
                 f"its file holds other audio, which is {registration.superseded_by}"
             )
         return registration
-
-    def run_stage(
-        self,
-        stage: Stage,
-        registration: Registration,
-        outcome: Outcome,
-        make: Callable[[], list[object]],
-        run_id: str | None,
-    ) -> None:
-        from sa_pipeline.schema.checks import validate
-        from sa_pipeline.schema.frames import to_frame
-        from sa_pipeline.store.results import content_hash, find_result, write_result
-
-        recording_id = registration.recording_id
-        recipe = self.recipe(stage, registration, outcome.results)
-        if stored := find_result(self.home, recording_id, stage.name, recipe.fingerprint):
-            with Inspection(self.home, recording_id) as inspection:
-                fault = inspection.fault(stored)
-            if not fault:
-                outcome.results[stage.name] = stored
-                return
-
-        report = partial(self.listener.on_stage, recording_id, stage.name)
-        report(0.0)
-        started = time.perf_counter()
-        with observing(Observation(recording_id, report)) as observation:
-            frame = to_frame(stage.table, make())
-        validate(stage.table, frame)
-        info = ResultInfo(
-            recording_id=recording_id,
-            asset=stage.name,
-            fingerprint=recipe.fingerprint,
-            content_hash=content_hash(stage.table, frame),
-            version=recipe.version,
-            settings=recipe.settings,
-            models=recipe.models,
-            inputs=recipe.inputs,
-            rows=len(frame),
-            run_id=run_id,
-            created_at=datetime.now(UTC),
-            seconds=round(time.perf_counter() - started, 3),
-            counts=observation.counts,
-            warnings=tuple(observation.warnings),
-        )
-        write_result(self.home, recording_id, info, frame)
-        outcome.results[stage.name] = info
-        outcome.computed.append(stage.name)
 
     def _failure(
         self, stage: Stage, registration: Registration, outcome: Outcome, run_id: str | None

@@ -8,9 +8,10 @@ from typing import Any, Literal
 from sa_pipeline.engine.edited_timelines import edited_timelines
 from sa_pipeline.engine.following import follow_manifests
 from sa_pipeline.engine.output import lagging_outputs
+from sa_pipeline.engine.recipes import Recipe
 from sa_pipeline.engine.runner import FINAL_ASSET, Engine
-from sa_pipeline.engine.stages import STAGES, Recipe
 from sa_pipeline.errors import PipelineError
+from sa_pipeline.stages import STAGES
 from sa_pipeline.store.pointer import Pointer, ResultInfo, is_published, read_pointer
 from sa_pipeline.store.registration import Registration
 from sa_pipeline.store.soundness import Inspection, check_log

@@ -6,24 +6,25 @@ with its new inputs. So what was up to date stays so, and what was stale stays s
 
 import os
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from sa_pipeline.audio.silence import write_silenced
+from sa_pipeline.engine.recipes import Recipe
 from sa_pipeline.engine.recompose import run_corrected_stages
 from sa_pipeline.engine.runner import CORRECTED_STAGES, FINAL_ASSET, Engine, Outcome
-from sa_pipeline.engine.stages import STAGES, Recipe, Stage, timeline_hints
 from sa_pipeline.erasure.rows import Remainder
 from sa_pipeline.files import PARTIAL_SUFFIX
 from sa_pipeline.schema.erasure import Erasure
-from sa_pipeline.schema.frames import to_frame
 from sa_pipeline.schema.tables import ENHANCED_AUDIO, RECORDINGS, TIMELINES
+from sa_pipeline.stages import STAGES
+from sa_pipeline.stages.declaration import Stage
+from sa_pipeline.stages.timelines.stage import timeline_hints
 from sa_pipeline.store.audio import name_for_contents, stored_originals
 from sa_pipeline.store.erasures import APPLIED
 from sa_pipeline.store.pointer import Pointer, ResultInfo
 from sa_pipeline.store.registration import Registration
-from sa_pipeline.store.results import content_hash, find_result, read_rows, write_result
+from sa_pipeline.store.results import read_rows
 from sa_pipeline.store.soundness import Inspection
 
 
@@ -35,7 +36,8 @@ class Rewriting:
     ) -> None:
         self._engine, self._home, self._id = engine, engine.home, previous.recording_id
         self._known, self._previous, self._erasure = known, previous, erasure
-        self._results: dict[str, ResultInfo] = {}
+        self._outcome = Outcome(self._id)
+        self._making, self._results = engine.making(known, self._outcome), self._outcome.results
         self._rows: dict[str, list[Any]] = {}
         self._silenced: dict[Path, tuple[Path, str]] = {}
 
@@ -57,8 +59,7 @@ class Rewriting:
                 self._store(stage, info, getattr(remainder, stage.name)(rows, info))
         else:
             if FINAL_ASSET in self._previous.results:
-                outcome = Outcome(self._id, self._results)
-                run_corrected_stages(self._engine, self._known, self._previous, outcome)
+                run_corrected_stages(self._engine, self._known, self._previous, self._outcome)
         if not self._results:
             self._keep_original()
         return self._previous.model_copy(update={"results": self._results})
@@ -68,9 +69,7 @@ class Rewriting:
         if named is None or stage.name in self._previous.outdated:
             return None
         # As the file says, for an interrupted erasure may have rewritten it under the same name.
-        info = find_result(self._home, self._id, stage.name, named.fingerprint)
-        with Inspection(self._home, self._id, is_thorough=True) as inspection:
-            return None if info is None or inspection.fault(info) else info
+        return self._making.find(stage, named.fingerprint, is_thorough=True)
 
     def _with_silence(self, row: Any) -> Any:
         path, sha256 = self._silence(self._home.root / row.audio_path)
@@ -95,25 +94,16 @@ class Rewriting:
                     self._silence(path)
 
     def _store(self, stage: Stage, old: ResultInfo, rows: list[Any]) -> None:
-        frame, settings, counts = to_frame(stage.table, rows), old.settings, old.counts
+        settings, counts = old.settings, old.counts
         if stage.table is RECORDINGS:
             counts = counts | {APPLIED: self._erasure.count}
         if stage.table is TIMELINES:
             settings = self._with_turns_left(settings)
         inputs = {name: self._results[name].content_hash for name in old.inputs}
-        info = old.model_copy(
-            update={
-                "fingerprint": Recipe(old.version, settings, old.models, inputs).fingerprint,
-                "content_hash": content_hash(stage.table, frame),
-                "settings": settings,
-                "inputs": inputs,
-                "rows": len(frame),
-                "counts": counts,
-                "created_at": datetime.now(UTC),
-            }
-        )
-        write_result(self._home, self._id, info, frame)
-        self._results[stage.name], self._rows[stage.name] = info, rows
+        recipe = Recipe(old.version, settings, old.models, inputs)
+        kept = old.model_dump(include={"run_id", "seconds", "warnings", "languages"})
+        self._making.store(stage, recipe, rows, counts=counts, **kept)
+        self._rows[stage.name] = rows
 
     def _with_turns_left(self, settings: dict[str, Any]) -> dict[str, Any]:
         """A timeline that was made from the given turns is now made from those that are left."""

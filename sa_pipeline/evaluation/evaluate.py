@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from sa_pipeline.engine.stages import digest
 from sa_pipeline.evaluation import normalise, storage
 from sa_pipeline.evaluation.baseline import Comparison, compare
-from sa_pipeline.evaluation.benchmark import Item, listed
+from sa_pipeline.evaluation.benchmark import Item
 from sa_pipeline.evaluation.differences import Change, label_changes, timeline_changes
 from sa_pipeline.evaluation.exported import score_export
 from sa_pipeline.evaluation.labels import Labelling, count_labels, score_labels
@@ -20,6 +19,7 @@ from sa_pipeline.evaluation.runs import ABLATIONS, Progress, Runner, Transcripti
 from sa_pipeline.evaluation.storage import Evaluation
 from sa_pipeline.evaluation.summary import summarise
 from sa_pipeline.evaluation.timeline import text_errors, timeline_errors
+from sa_pipeline.inputs.text import listed
 from sa_pipeline.schema.evaluation import (
     Difference,
     Header,
@@ -30,6 +30,7 @@ from sa_pipeline.schema.evaluation import (
     TimelineError,
 )
 from sa_pipeline.schema.speech import Entry
+from sa_pipeline.stages.declaration import digest
 from sa_pipeline.store.home import Home
 
 _NOTHING = Transcription({}, [])

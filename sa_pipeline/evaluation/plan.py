@@ -4,22 +4,22 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from sa_pipeline.config.profile import Profile
 from sa_pipeline.engine.runner import NO_RECORDING, Engine
-from sa_pipeline.engine.stages import STAGES, digest
 from sa_pipeline.errors import UsageError
 from sa_pipeline.evaluation.benchmark import Benchmark
 from sa_pipeline.evaluation.encoder import TextEncoder
 from sa_pipeline.evaluation.erased import without_erased
 from sa_pipeline.evaluation.folders import Segments, read_folder, read_predictions
+from sa_pipeline.evaluation.references import REFERENCE_SUFFIXES
 from sa_pipeline.evaluation.sheets import read_clips
 from sa_pipeline.evaluation.storage import pinned_baseline
 from sa_pipeline.inputs.discovery import MEDIA_SUFFIXES, absolute, is_file
-from sa_pipeline.inputs.timelines import TIMELINE_SUFFIXES
 from sa_pipeline.models.runtime import Runtime, available_cores
 from sa_pipeline.schema.fields import CLOSED_FIELDS
+from sa_pipeline.stages import SECTIONS, STAGES
+from sa_pipeline.stages.declaration import digest
 from sa_pipeline.store.home import Home
 
 
@@ -86,7 +86,7 @@ def make_plan(home: Home, request: Request) -> Plan:
 def _read_benchmark(home: Home, request: Request, profile: Profile) -> Benchmark:
     path = request.path
     if is_file(path):
-        if path.suffix.lower() in (*MEDIA_SUFFIXES, *TIMELINE_SUFFIXES):
+        if path.suffix.lower() in (*MEDIA_SUFFIXES, *REFERENCE_SUFFIXES):
             raise UsageError(f"{path}: give the folder that holds the recordings and references")
         return read_clips(absolute(path), request.split, home.root, profile.evaluation.columns)
     if not path.exists():
@@ -96,11 +96,10 @@ def _read_benchmark(home: Home, request: Request, profile: Profile) -> Benchmark
 
 
 def _own_system(engine: Engine, name: str) -> System:
-    settings: dict[str, Any] = {}
     models: dict[str, str] = {}
     for stage in STAGES:
         recipe = engine.recipe(stage, NO_RECORDING, None)
         models |= {f"{stage.name}: {model}": commit for model, commit in recipe.models.items()}
-        settings |= {s: engine.adapters.settings[s].result_settings() for s in stage.sections}
+    settings = {s: engine.adapters.settings[s].result_settings() for s in SECTIONS}
     settings |= {"planning": engine.profile.planning.model_dump(), "seed": engine.profile.seed}
     return System(name, engine.setup, models, json.dumps(settings, ensure_ascii=False))

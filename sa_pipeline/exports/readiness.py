@@ -4,7 +4,6 @@ import logging
 
 from sa_pipeline.engine.edited_timelines import edited_timelines
 from sa_pipeline.engine.following import follow_manifests, show
-from sa_pipeline.engine.stages import STAGES, timeline_hints
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.schema.tables import (
     ANNOTATIONS,
@@ -13,6 +12,8 @@ from sa_pipeline.schema.tables import (
     SEGMENT_CLIPS,
     TIMELINES,
 )
+from sa_pipeline.stages import STAGES
+from sa_pipeline.stages.timelines.stage import timeline_hints
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, read_pointer
 from sa_pipeline.store.registration import Registration

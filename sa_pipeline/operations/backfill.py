@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sa_pipeline.engine.edited_timelines import read_edited_timelines
 from sa_pipeline.engine.runner import Engine
-from sa_pipeline.engine.stages import STAGES
 from sa_pipeline.engine.status import Status
 from sa_pipeline.operations.batch import BatchListener, Materialize, run_recordings
+from sa_pipeline.stages import STAGES
 from sa_pipeline.store.changes import last_change
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from sa_pipeline.engine.backends import BACKENDS
 from sa_pipeline.engine.output import refuse_to_overwrite
 from sa_pipeline.engine.runner import Engine
 from sa_pipeline.inputs.plan import PlannedFile, plan_inputs
 from sa_pipeline.schema.speech import Hints
+from sa_pipeline.stages import SECTIONS
 from sa_pipeline.store.catalog import ensure_catalog
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registry import Registry
@@ -52,7 +52,7 @@ def start_engine(home: Home, profile: str | None, assignments: Sequence[str]) ->
     """The engine for a run. The choice is saved only once its models are known to exist."""
     choice = home.saved_choice().changed(profile, assignments)
     engine = Engine.for_choice(home, choice)
-    for stage in BACKENDS:
+    for stage in SECTIONS:
         engine.adapters.revisions(stage)
     home.create().save_choice(choice)
     ensure_catalog(home)

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sa_pipeline.config.profile import RecognizerSettings
-from sa_pipeline.engine.backends import BACKENDS, MANDARIN_WHISPER
 from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import ModelError, PipelineError
 from sa_pipeline.models.hub import cache_dir
 from sa_pipeline.models.whisper_conversion import is_converted
+from sa_pipeline.stages import SECTIONS
+from sa_pipeline.stages.whispers import MANDARIN_WHISPER
 from sa_pipeline.store.home import Home
 
 LOW_DISK_GB = 2
@@ -30,7 +31,7 @@ def diagnose(engine: Engine) -> Iterator[Finding]:
     yield _home(engine.home)
     yield Finding("ok", "model cache", str(cache_dir()))
     yield _device(engine)
-    for stage in BACKENDS:
+    for stage in SECTIONS:
         yield (finding := _stage(engine, stage))
         if stage == "timeline" and finding.status == "ok":
             yield from _download_notice(engine)

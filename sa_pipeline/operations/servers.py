@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from sa_pipeline.config.profile import Profile, ServedSettings, TimelineSettings
-from sa_pipeline.engine.backends import BACKENDS, SERVED, settings_of
+from sa_pipeline.engine.backends import settings_of
 from sa_pipeline.errors import UsageError
 from sa_pipeline.models.hub import cache_dir
 from sa_pipeline.models.served.limits import (
@@ -17,6 +17,8 @@ from sa_pipeline.models.served.limits import (
     LOOPBACK_HOSTS,
     moss_context_tokens,
 )
+from sa_pipeline.stages import SECTIONS
+from sa_pipeline.stages.declaration import SERVED
 
 VLLM_REQUIREMENT = "vllm[audio]==0.35.0"
 DEFAULT_MAX_AUDIO_S = 600
@@ -53,7 +55,7 @@ class Launch:
 def served_stages(profile: Profile) -> dict[str, ServedSettings]:
     return {
         stage: settings
-        for stage in BACKENDS
+        for stage in SECTIONS
         if isinstance(settings := settings_of(profile, stage), ServedSettings)
         and settings.backend == SERVED
         and (stage != "review" or profile.review.max_rounds)

@@ -13,13 +13,13 @@ from soundfile import LibsndfileError
 
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.engine.runner import Engine
-from sa_pipeline.engine.stages import digest
 from sa_pipeline.files import replacing
 from sa_pipeline.schema.frames import to_current_layout
 from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, ENHANCED_AUDIO, RECORDINGS
 from sa_pipeline.speakers import recording_prints as speaker_prints
 from sa_pipeline.speakers.recording_prints import Candidate, Excerpt, SpeakerPrint
 from sa_pipeline.speech.clips import on_channel
+from sa_pipeline.stages.declaration import digest
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
 from sa_pipeline.store.results import read_frame, read_rows

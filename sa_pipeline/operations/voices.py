@@ -9,12 +9,12 @@ from pathlib import Path
 from scipy.cluster.hierarchy import DisjointSet
 
 from sa_pipeline.engine.runner import Engine
-from sa_pipeline.engine.stages import digest
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.models.calibration import calibration_for
 from sa_pipeline.operations.speaker_prints import Speaker, speakers_of
 from sa_pipeline.schema.voices import GROUP_PREFIX, ID_DIGITS, VOICE_PREFIX, SpeakerKey, Voice
 from sa_pipeline.speakers.matching import match_prints
+from sa_pipeline.stages.declaration import digest
 from sa_pipeline.store.voices import read_voices, write_voices
 
 logger = logging.getLogger(__name__)

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.errors import DamageError
 from sa_pipeline.files import replacing
+from sa_pipeline.schema.fields import LabelLanguage
 from sa_pipeline.schema.tables import RECORDINGS, TABLES
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.spares import read_mended, write_twice
@@ -35,6 +36,8 @@ class ResultInfo(BaseModel, frozen=True):
     seconds: float
     counts: dict[str, float] = {}
     warnings: tuple[str, ...] = ()
+    languages: tuple[LabelLanguage, ...] = ()
+    """Of a timeline: the label languages that suit its speech, first the one that suits most."""
 
 
 class Failure(BaseModel, frozen=True):

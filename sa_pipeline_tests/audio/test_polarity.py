@@ -9,9 +9,10 @@ import pytest
 import soundfile
 from scipy.signal import fftconvolve
 
+from sa_pipeline import stages
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.audio.polarity import find_inversions, mix_alone
-from sa_pipeline.engine import stages, work
+from sa_pipeline.stages.recordings import decoding
 from sa_pipeline.store.pointer import read_pointer
 from sa_pipeline.web.sound import clip_wav
 from sa_pipeline_tests import fakes
@@ -118,7 +119,7 @@ def test_a_recording_stored_unsearched_is_mended_without_its_source(
         return soundfile.read(io.BytesIO(wav))[0]
 
     with monkeypatch.context() as first_release:
-        first_release.setattr(work, "with_inversions", lambda recording, path: recording)
+        first_release.setattr(decoding, "with_inversions", lambda recording, path: recording)
         first_release.setitem(vars(stages.STAGES[0]), "version", 1)
         cli("annotate", source, *fakes.FLAGS)
     assert played().std() < 1e-4

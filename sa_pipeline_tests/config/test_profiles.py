@@ -1,13 +1,14 @@
 import pytest
 
 from sa_pipeline.config.loading import Choice, shipped_profiles
-from sa_pipeline.engine.backends import BACKENDS, settings_of
+from sa_pipeline.engine.backends import settings_of
 from sa_pipeline.errors import UsageError
+from sa_pipeline.stages import SECTIONS
 
 
 def resolved(*assignments, profile=None):
     result = Choice().changed(profile, assignments).resolve()
-    for stage in BACKENDS:
+    for stage in SECTIONS:
         settings_of(result, stage)
     return result
 
@@ -95,6 +96,6 @@ def test_naming_a_transcript_model_alone_turns_the_second_decoding_on():
 
 @pytest.mark.parametrize("profile", shipped_profiles())
 def test_every_stage_of_a_shipped_profile_takes_a_model_without_its_backend(profile):
-    for stage in BACKENDS:
+    for stage in SECTIONS:
         chosen = Choice().changed(profile, [f"{stage}.model=a/b"]).resolve()
         assert getattr(chosen, stage).model == "a/b"

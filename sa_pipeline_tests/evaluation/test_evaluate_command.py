@@ -230,7 +230,7 @@ def test_dbt_builds_the_marts_under_an_open_notebook(cli, sql, home, benchmark):
 
 def test_a_recordings_run_and_help_import_nothing_of_the_evaluation():
     code = (
-        "import sys, sa_pipeline.cli.main, sa_pipeline.defs.launch, sa_pipeline.engine.work;"
+        "import sys, sa_pipeline.cli.main, sa_pipeline.defs.launch, sa_pipeline.engine.making;"
         "print(*{'dagster_dbt', 'dbt', 'meeteval', 'jiwer', 'transformers'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, check=True)

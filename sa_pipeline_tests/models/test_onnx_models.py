@@ -113,7 +113,7 @@ def test_a_wrong_file_is_named(tmp_path):
 
 
 def test_doctor_suggests_a_stronger_embedding_until_one_is_chosen(monkeypatch, home, tmp_path):
-    monkeypatch.setattr(diagnosis, "BACKENDS", ("embedding",))
+    monkeypatch.setattr(diagnosis, "SECTIONS", ("embedding",))
 
     def findings(*assignments):
         engine = Engine.for_choice(home, Choice().changed("cpu", assignments))

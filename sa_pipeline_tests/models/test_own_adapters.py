@@ -12,7 +12,7 @@ import soundfile
 
 from sa_pipeline import adapters
 from sa_pipeline.audio.clips import Audio
-from sa_pipeline.engine.backends import BACKENDS
+from sa_pipeline.stages import SECTIONS
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.shared import SAMPLE
 
@@ -111,4 +111,4 @@ def test_the_table_has_every_backend():
     for new_stage, backend in re.findall(r"^\| (?:`(\w+)` )?\| \**`(\w+)`", table, re.MULTILINE):
         stage = new_stage or stage
         listed.add((stage, backend))
-    assert listed >= {(stage, name) for stage in BACKENDS for name in BACKENDS[stage]}
+    assert listed >= {(stage, name) for stage in SECTIONS for name in SECTIONS[stage].backends}

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 from sa_pipeline.config.loading import Choice
-from sa_pipeline.engine.backends import MANDARIN_WHISPER
 from sa_pipeline.engine.runner import Engine
 from sa_pipeline.models import hub, whisper
 from sa_pipeline.operations import diagnosis
 from sa_pipeline.speech.whisper import choice as whisper_choice
+from sa_pipeline.stages.whispers import MANDARIN_WHISPER
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def examine(monkeypatch, home, tmp_path):
 
     monkeypatch.setenv("SA_CACHE", str(tmp_path))
     monkeypatch.setattr(hub, "revision_of", lambda model: "abc")
-    monkeypatch.setattr(diagnosis, "BACKENDS", ("timeline",))
+    monkeypatch.setattr(diagnosis, "SECTIONS", ("timeline",))
     for module in whisper, whisper_choice:
         monkeypatch.setattr(module, "shared_whisper", load)
 

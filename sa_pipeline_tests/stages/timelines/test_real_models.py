@@ -205,7 +205,7 @@ def test_doctor_suggests_a_larger_whisper_on_a_gpu(
     monkeypatch, home, gpus, profile, assignments, is_suggested
 ):
     monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: gpus)
-    monkeypatch.setattr(diagnosis, "BACKENDS", ())  # so that no model is downloaded
+    monkeypatch.setattr(diagnosis, "SECTIONS", ())  # so that no model is downloaded
     engine = Engine.for_choice(home, Choice().changed(profile, assignments))
     details = [finding.detail for finding in diagnosis.diagnose(engine)]
     assert any("--profile accurate" in detail for detail in details) == is_suggested

@@ -1,0 +1,56 @@
+"""The stage `contracts`."""
+
+from typing import TYPE_CHECKING, Any
+
+from sa_pipeline.config.inference_wording import NOUNS_FILE
+from sa_pipeline.config.policy import PLANNING_FILE
+from sa_pipeline.config.profile import PlanningSettings
+from sa_pipeline.schema import tables
+from sa_pipeline.schema.contracts import Contract
+from sa_pipeline.stages.declaration import (
+    Display,
+    Stage,
+    Subject,
+)
+from sa_pipeline.stages.timelines.stage import SPAN
+
+if TYPE_CHECKING:
+    from sa_pipeline.stages.work import Work
+
+
+def settings(subject: Subject) -> dict[str, Any]:
+    """Of the manifest's columns, only these two enter the recording's summary."""
+    columns = subject.registration.columns
+    kind = next(filter(None, map(columns.get, ("source_kind", "kind_of_source", "genre"))), None)
+    source = {"source_kind": kind, "topic": columns.get("topic") or None}
+    return subject.profile.planning.model_dump() | source
+
+
+def run(work: "Work") -> list[Contract]:
+    from sa_pipeline.stages.contracts.planning import write_contracts
+
+    planning = dict(work.settings)
+    source = {name: planning.pop(name) for name in ("source_kind", "topic")}
+    return write_contracts(work.states(), PlanningSettings(**planning), **source)
+
+
+STAGE = Stage(
+    table=tables.CONTRACTS,
+    version=2,
+    inputs=("timelines", "transcripts", "priors"),
+    settings=settings,
+    config_files=(PLANNING_FILE, NOUNS_FILE),
+    run=run,
+    display=Display(
+        group="labels",
+        preview=("segment_id", "field", "evidence", "scope", "notes"),
+        figures={"adapted": "SUM(ARRAY_LENGTH(notes) > 0)"},
+        lineage={
+            "speaker_history": "timelines.speaker_id priors.pitch_hz priors.energy_db",
+            "neighbours": "timelines.speaker_id transcripts.text priors.emotion_scores",
+            "recording_scene": "priors.snr_db priors.sound_events",
+            "recording_summary": "timelines.speaker_id transcripts.text",
+            "*": f"{SPAN} timelines.overlap_ratio timelines.speaker_purity priors.snr_db",
+        },
+    ),
+)

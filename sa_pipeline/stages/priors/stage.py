@@ -1,0 +1,87 @@
+"""The stage `priors`."""
+
+from typing import TYPE_CHECKING
+
+from sa_pipeline.schema import tables
+from sa_pipeline.schema.priors import Prior
+from sa_pipeline.schema.speech import Segment
+from sa_pipeline.stages.declaration import (
+    OFF,
+    Backend,
+    Display,
+    Section,
+    Stage,
+    hub_model,
+    in_module,
+    voice_heads,
+)
+from sa_pipeline.stages.timelines.stage import SPAN
+
+if TYPE_CHECKING:
+    from sa_pipeline.stages.work import Work
+
+
+_HEADS = Backend("sa_pipeline.models.heads:load", voice_heads)
+_CLASS_NAMES = ("classifier_labels.yaml",)
+
+
+def _classifier(function: str, default_model: str | None = None) -> Backend:
+    factory = f"sa_pipeline.models.audio_classifier:{function}"
+    return Backend(factory, hub_model, "required", default_model, _CLASS_NAMES, has_options=True)
+
+
+EMOTION = Section(
+    "emotion",
+    {
+        "heads": _HEADS,
+        "emotion2vec": in_module("sa_pipeline.models.emotion2vec", "optional", has_options=True),
+        "transformers": _classifier("load_emotion"),
+        "none": OFF,
+    },
+)
+EVENTS = Section(
+    "events",
+    {
+        "heads": _HEADS,
+        "yamnet": in_module(
+            "sa_pipeline.models.yamnet", "optional", config_files=_CLASS_NAMES, has_options=True
+        ),
+        "transformers": _classifier("load_events", "MIT/ast-finetuned-audioset-10-10-0.4593"),
+        "none": OFF,
+    },
+)
+
+
+def run(work: "Work") -> list[Prior]:
+    from sa_pipeline.speech.clips import on_channel
+    from sa_pipeline.stages.priors.measure import measure_priors
+
+    transcripts = work.read(tables.TRANSCRIPTS)
+    models = work.section(EMOTION).load(), work.section(EVENTS).load()
+
+    def measure(segments: list[Segment], channel: int | None) -> list[Prior]:
+        audio = on_channel(work.original, channel), on_channel(work.enhanced, channel)
+        return measure_priors(segments, transcripts, *audio, *models, work.runtime.threads)
+
+    return work.by_channel(measure)
+
+
+STAGE = Stage(
+    table=tables.PRIORS,
+    version=3,
+    inputs=("recordings", "enhanced_audio", "timelines", "transcripts"),
+    sections=(EMOTION, EVENTS),
+    packaged_models=("swift-f0", "silero-vad", "speechmos"),
+    run=run,
+    display=Display(
+        group="speech",
+        preview=("segment_id", "pitch_hz", "syllables_per_second", "loudness_lufs", "snr_db"),
+        figures={"median_snr_db": "MEDIAN(snr_db)", "median_pitch_hz": "MEDIAN(pitch_hz)"},
+        lineage={
+            "syllables_per_second": f"transcripts.text {SPAN} enhanced_audio.audio_path",
+            "text_confidence": "transcripts.text_confidence",
+            "statistics": f"{SPAN} enhanced_audio.audio_path",
+            "*": f"{SPAN} recordings.audio_path",
+        },
+    ),
+)

@@ -1,0 +1,1 @@
+"""The source, decoded once into a lossless copy."""

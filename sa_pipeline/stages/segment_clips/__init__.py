@@ -1,0 +1,1 @@
+"""Where each segment lies in the stored audio. Exports read it."""
