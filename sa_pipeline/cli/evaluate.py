@@ -1,16 +1,13 @@
 """`evaluate`."""
 
-import json
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from sa_pipeline.cli.options import PATH, profile_options
-
-if TYPE_CHECKING:
-    from sa_pipeline.evaluation.tabulate import TextTable
+from sa_pipeline.cli.printing import print_json, print_table
 
 
 @click.command()
@@ -46,7 +43,7 @@ def evaluate(path: Path, as_json: bool, **options: Any) -> None:
     with EvaluationProgress() as progress:
         summary = materialize_scores(home, plan, progress).summary
     if as_json:
-        click.echo(json.dumps(summary, ensure_ascii=False, indent=2, allow_nan=False))
+        print_json(summary)
     else:
         _print_tables(summary)
     _print_notices(summary)
@@ -64,25 +61,12 @@ def _print_tables(summary: dict[str, Any]) -> None:
         *(tabulate.export_table, tabulate.timeline_table, tabulate.field_table),
         *(tabulate.slice_table, tabulate.precision_table, tabulate.difference_table),
     )
-    tables = (make(summary) for make in makers)
-    click.echo("\n\n".join(_laid_out(table) for table in tables if table.rows))
-
-
-def _laid_out(table: "TextTable") -> str:
-    from rich.cells import cell_len
-
-    # A data set's name must not break a row or steer the terminal.
-    rows = [
-        ["".join(c if c.isprintable() else " " for c in cell) for cell in row]
-        for row in (table.header, *table.rows)
-    ]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    lines = [table.title]
-    for row in rows:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [c + gaps[i] if i < table.names else gaps[i] + c for i, c in enumerate(row)]
-        lines.append("  ".join(cells))
-    return "\n".join(lines)
+    for table in (make(summary) for make in makers):
+        if table.rows:
+            click.echo(f"\n{table.title}")
+            names = table.names
+            rows = ([*row[:names], *(cell.rjust(6) for cell in row[names:])] for row in table.rows)
+            print_table(table.header, rows)
 
 
 def _print_notices(summary: dict[str, Any]) -> None:

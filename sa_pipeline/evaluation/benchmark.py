@@ -2,20 +2,24 @@
 
 import hashlib
 import os
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.evaluation.answers import Answer, read_answers
+from sa_pipeline.evaluation.references import IGNORED
 from sa_pipeline.inputs.json_timelines import Record
-from sa_pipeline.inputs.text import located
+from sa_pipeline.inputs.text import listed, located
 from sa_pipeline.languages.text import has_han, language_by_script
 from sa_pipeline.schema.fields import CLOSED_FIELDS, LabelLanguage, label_language_for
 from sa_pipeline.schema.ids import recording_id_for
 from sa_pipeline.schema.speech import Turn
+from sa_pipeline.speech.activity import Span, joined
 
 UNKNOWN = "unknown"
 WHOLE_CLIP = (0, 2**40)
@@ -45,6 +49,8 @@ class Item:
     prompt: str | None = None
     """What a clip's speaker was asked to read. It is supplied, never scored."""
     is_clip: bool = False
+    ignored: tuple[Turn, ...] = ()
+    """The stretches that are not scored, in time order."""
 
     @cached_property
     def language(self) -> str | None:
@@ -112,7 +118,7 @@ class Benchmark:
     def reference_hash(self) -> str:
         digest = hashlib.sha256()
         for item in self.items:
-            digest.update(repr((item.name, item.language)).encode())
+            digest.update(repr((item.name, item.language, *item.ignored)).encode())
             for segment in item.reference:
                 turn = segment.turn
                 labels = [(n, a.words(n, "en"), a.label_class) for n, a in segment.answers.items()]
@@ -127,6 +133,27 @@ def labelled_segments(records: Iterable[Record], path: Path) -> tuple[Labelled, 
         with located(f"{path}, record {number}"):
             segments.append(Labelled(record.turn, read_answers(record.extra)))
     return tuple(sorted(segments, key=lambda each: (each.turn.start_time, each.turn.end_time)))
+
+
+def scored_part(
+    segments: Sequence[Labelled], regions: Sequence[Labelled] | None = None
+) -> tuple[tuple[Labelled, ...], tuple[Turn, ...]]:
+    """The segments to score, and what is marked as ignored or lies outside a UEM's regions."""
+    gaps = [Span(s.turn.start_time, s.turn.end_time) for s in segments if s.turn.text == IGNORED]
+    if regions:
+        scored = joined([Span(r.turn.start_time, r.turn.end_time) for r in regions], 0)
+        edges = [WHOLE_CLIP[0], *(edge for span in scored for edge in span), WHOLE_CLIP[1]]
+        gaps += map(Span, edges[::2], edges[1::2])
+    ignored = tuple(Turn(*gap) for gap in joined(sorted(gaps), 0) if gap.duration)
+    is_out = lies_in(ignored)
+    return tuple(s for s in segments if not is_out(s.turn.start_time, s.turn.end_time)), ignored
+
+
+def lies_in(stretches: Iterable[Turn]) -> Callable[[float, float], bool]:
+    """A test of whether one of the stretches holds all of a span."""
+    spans = sorted((turn.start_time, turn.end_time) for turn in stretches)
+    starts, reach = [start for start, _ in spans], list(accumulate((e for _, e in spans), max))
+    return lambda start, end: (count := bisect_right(starts, start)) > 0 and end <= reach[count - 1]
 
 
 def known_labels(segment: Labelled) -> Labelled:
@@ -146,8 +173,3 @@ def closed_set_notes(items: Sequence[Item], path: Path) -> list[str]:
         if strange:
             notes.append(f"{name} names no class in {listed(strange)}: only the same words match")
     return notes
-
-
-def listed(names: Sequence[object], most: int = 5) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(str, names[:most])) + rest

@@ -1,8 +1,9 @@
 """Differences between two sets of scores on the same references, with bootstrap intervals."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,10 +49,8 @@ def export_changes(before: Sequence[ExportShare], after: Sequence[ExportShare]) 
 
 
 def _changes_by_recording(subject: str, sides: Sequence[Sequence[Share]]) -> Iterator[Change]:
-    weights = _resampled_units(sides)
-    old, new = (_pooled(side, weights) for side in sides)
-    for metric in (name for name in new if name in old):
-        yield _change(subject, metric, old[metric], new[metric])
+    old, new = _bootstrapped(sides)
+    return (_change(subject, name, old[name], new[name]) for name in new if name in old)
 
 
 def label_changes(before: Sequence[LabelScore], after: Sequence[LabelScore]) -> Iterator[Change]:
@@ -67,9 +66,7 @@ def label_changes(before: Sequence[LabelScore], after: Sequence[LabelScore]) -> 
                 yield f"{row.field}/accuracy", unit, is_right(row), 1
                 yield f"{row.field}/recall/{row.reference_class}", unit, is_right(row), 1
 
-    sides = [list(shares(rows)) for rows in (before, after)]
-    weights = _resampled_units(sides)
-    old, new = (_pooled(side, weights) for side in sides)
+    old, new = _bootstrapped([list(shares(rows)) for rows in (before, after)])
     old_encoders, encoders = ({r.field: r.encoder for r in rows} for rows in (before, after))
 
     def change(subject: str, metric: str, pools: list[str], encoder: str | None) -> Change:
@@ -87,19 +84,19 @@ def label_changes(before: Sequence[LabelScore], after: Sequence[LabelScore]) -> 
         yield change("average", "score", [f"{field}/score" for field in encoders], encoder)
 
 
-def _resampled_units(sides: Iterable[Sequence[Share]]) -> tuple[dict[object, int], Values]:
-    """Each unit's column, and how often each resample draws it. The first row is the sample."""
+def _bootstrapped(sides: Sequence[Sequence[Share]]) -> list[dict[str, Values]]:
+    """Each side's ratio by pool: in the sample, and then in the same resamples of its units."""
     units = sorted({unit for side in sides for _, unit, _, _ in side}, key=repr)
     weights = np.ones((1, len(units)))
     if len(units) > 1:
         chances = np.full(len(units), 1 / len(units))
         draws = np.random.default_rng(0).multinomial(len(units), chances, RESAMPLES)
         weights = np.vstack([weights, draws])
-    return {unit: column for column, unit in enumerate(units)}, weights
+    columns = {unit: column for column, unit in enumerate(units)}
+    return [_pooled(side, columns, weights) for side in sides]
 
 
-def _pooled(shares: Sequence[Share], units: tuple[dict[object, int], Values]) -> dict[str, Values]:
-    columns, weights = units
+def _pooled(shares: Sequence[Share], columns: dict[Any, int], weights: Values) -> dict[str, Values]:
     sums: dict[str, Values] = defaultdict(lambda: np.zeros((len(columns), 2)))
     for pool, unit, numerator, denominator in shares:
         sums[pool][columns[unit]] += (numerator, denominator)

@@ -8,9 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from sa_pipeline.errors import DamageError, UsageError
-from sa_pipeline.evaluation.benchmark import Benchmark, listed
+from sa_pipeline.evaluation.benchmark import Benchmark
 from sa_pipeline.evaluation.storage import list_evaluations, report_path
 from sa_pipeline.files import file_sha256, replacing
+from sa_pipeline.inputs.text import listed
 from sa_pipeline.operations.cleanup import remove
 from sa_pipeline.schema.evaluation import EXPORTED_CLIPS, LABEL_SCORES, TEXT_ERRORS
 from sa_pipeline.schema.ids import HASH_DIGITS

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sa_pipeline.evaluation.benchmark import Item
+from sa_pipeline.evaluation.benchmark import Item, lies_in
 from sa_pipeline.evaluation.clip_text import ScoredText, Segment, score_texts, turns_touched
 from sa_pipeline.schema.evaluation import (
     LONG_CLIP_MS,
@@ -25,10 +25,12 @@ class ExportScore:
 
 def score_export(evaluation_id: str, item: Item, segments: Iterable[Segment]) -> ExportScore:
     """It takes all of the recording's segments, since those left out show where words belong."""
-    ordered = sorted(segments)
+    is_ignored = lies_in(item.ignored)
+    ordered = sorted(segment for segment in segments if not is_ignored(*segment.span))
     kept = [segment for segment in ordered if segment.is_kept]
     reference = _reference(item, ordered)
-    texts = score_texts(reference, ordered, item.language)
+    with_ignored = sorted([*reference, *item.ignored], key=lambda turn: turn.start_time)
+    texts = score_texts(with_ignored, ordered, item.language)
     clips: list[ExportedClip] = []
     for segment, text, touched in zip(kept, texts, turns_touched(reference, kept), strict=True):
         second_voice_ms = _second_voice_ms(segment.span, [reference[index] for index in touched])

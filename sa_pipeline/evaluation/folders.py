@@ -1,7 +1,6 @@
 """Reads a benchmark folder, and another system's predictions for any benchmark."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from sa_pipeline.errors import UsageError
@@ -13,35 +12,44 @@ from sa_pipeline.evaluation.benchmark import (
     closed_set_notes,
     known_labels,
     labelled_segments,
-    listed,
+    scored_part,
+)
+from sa_pipeline.evaluation.references import (
+    REFERENCE_SUFFIXES,
+    SHARED_SUFFIXES,
+    read_records,
+    read_shared,
 )
 from sa_pipeline.inputs.discovery import MEDIA_SUFFIXES, Found, walk
 from sa_pipeline.inputs.json_timelines import Record
-from sa_pipeline.inputs.matching import match_in_folder
-from sa_pipeline.inputs.rttm import read_rttm, turns_by_source
-from sa_pipeline.inputs.text import fold
-from sa_pipeline.inputs.timelines import TIMELINE_SUFFIXES, read_records
+from sa_pipeline.inputs.matching import match_files
+from sa_pipeline.inputs.rttm import turns_by_source
+from sa_pipeline.inputs.text import fold, listed
 
 Segments = tuple[Labelled, ...]
+
+# AliMeeting and AISHELL-4 sort each part's files into such folders, which name no source.
+_KINDS_OF_FILE = ("audio_dir", "textgrid_dir", "wav", "TextGrid")
 
 
 def read_folder(
     folder: Path, split: str | None, skipping: Sequence[Path], needs_audio: bool
 ) -> Benchmark:
-    recordings = walk(folder, MEDIA_SUFFIXES, skipping)
+    recordings, files = walk(folder, MEDIA_SUFFIXES, skipping), _references_in(folder, skipping)
     if not recordings and needs_audio:
         raise UsageError(f"{folder} holds no audio; to score files alone, give --predictions")
-    recordings = recordings or _named_by_references(folder, skipping)
-    references, unused = _read_for(recordings, folder, skipping)
+    recordings = recordings or _named_by(files, folder)
+    references, unused = _read_for(recordings, files)
     if not references:
         raise UsageError(
-            f"{folder} holds no reference: give each recording a JSON or RTTM file of the same "
-            "name, or name a table of labelled clips in place of the folder"
+            f"{folder} holds no reference: give each recording a JSON, TextGrid, STM or RTTM file "
+            "of the same name, or name a table of labelled clips in place of the folder"
         )
+    regions, unused_regions = _read_shared_for(recordings, walk(folder, (".uem",), skipping))
     notes = []
     if lacking := [item.relative for item in recordings if item.source not in references]:
         notes.append(f"left out for want of a reference: {listed(lacking)}")
-    if unused:
+    if unused := unused + unused_regions:
         notes.append(f"left out for want of a recording: {listed(unused)}")
 
     recordings = [item for item in recordings if item.source in references]
@@ -55,15 +63,17 @@ def read_folder(
     items = []
     for found in recordings:
         cells, name = rows.get(found.source, {}), found.relative.as_posix()
-        default_source = found.relative.parent.name or folder.name
+        parents = [part for part in found.relative.parts[:-1] if part not in _KINDS_OF_FILE]
+        reference, ignored = scored_part(references[found.source], regions.get(found.source))
         items.append(
             Item(
                 name,
                 found.source,
-                tuple(map(known_labels, references[found.source])),
-                {"source": default_source} | sheets.tags_in(cells),
+                tuple(map(known_labels, reference)),
+                {"source": parents[-1] if parents else folder.name} | sheets.tags_in(cells),
                 cluster=name,
                 given_language=cells.get("language") or None,
+                ignored=ignored,
             )
         )
     notes += closed_set_notes(items, folder)
@@ -74,51 +84,66 @@ def read_predictions(path: Path, items: Sequence[Item]) -> dict[str, Segments]:
     """Each item's predicted segments, by its name, where it has a file."""
     recordings = [Found(item.audio, Path(item.name)) for item in items]
     if path.is_dir():
-        found, _ = _read_for(recordings, path, skipping=[])
+        found, _ = _read_for(recordings, _references_in(path, skipping=[]))
     elif not path.exists():
         raise UsageError(f"{path}: no such folder of predictions")
     elif len(items) == 1:
         found = {items[0].audio: labelled_segments(read_records(path, items[0].audio), path)}
-    elif path.suffix.lower() == ".rttm":
-        found = _from_rttm(path, recordings)
+    elif path.suffix.lower() in SHARED_SUFFIXES:
+        found, _ = _read_shared_for(recordings, [Found(path, path)])
     else:
         raise UsageError(f"{path}: give a folder of files that are named as the recordings are")
-    return {item.name: found[item.audio] for item in items if item.audio in found}
+    return {item.name: scored_part(found[item.audio])[0] for item in items if item.audio in found}
+
+
+def _references_in(folder: Path, skipping: Sequence[Path]) -> list[Found]:
+    """An RTTM has no text, so it yields to another reference of its name, and comes last."""
+    files = walk(folder, REFERENCE_SUFFIXES, skipping)
+    others = [file for file in files if not _is_rttm(file.source)]
+    names = {file.relative.with_suffix("") for file in others}
+    return others + [file for file in files if file.relative.with_suffix("") not in names]
 
 
 def _read_for(
-    recordings: Sequence[Found], folder: Path, skipping: Sequence[Path]
+    recordings: Sequence[Found], files: Sequence[Found]
 ) -> tuple[dict[Path, Segments], list[Path]]:
-    """Each recording's segments, and the files in the folder that belong to none."""
-    files = match_in_folder(folder, recordings, skipping)
-    rttm = cache(read_rttm)
-    segments = {
-        source: labelled_segments(read_records(file, source, rttm), file)
-        for source, file in files.items()
-    }
-    taken, unused = set(files.values()), []
-    for file in walk(folder, TIMELINE_SUFFIXES, skipping):
-        if file.source in taken:
-            continue
-        is_rttm = file.source.suffix.lower() == ".rttm"
-        waiting = [item for item in recordings if item.source not in segments] if is_rttm else []
-        if found := (_from_rttm(file.source, waiting) if waiting else {}):
-            segments |= found
-        else:
+    """Each recording's segments, and the files that belong to none."""
+    own = match_files(files, recordings)
+    taken = set(own.values())
+    waiting = [item for item in recordings if item.source not in own or _is_rttm(own[item.source])]
+    segments, unused = _read_shared_for(waiting, [f for f in files if f.source not in taken])
+    for source, file in own.items():
+        if not any(segment.turn.text for segment in segments.get(source, ())):
+            segments[source] = labelled_segments(read_records(file, source), file)
+    return segments, unused
+
+
+def _is_rttm(path: Path) -> bool:
+    return path.suffix.lower() == ".rttm"
+
+
+def _read_shared_for(
+    recordings: Sequence[Found], files: Sequence[Found]
+) -> tuple[dict[Path, Segments], list[Path]]:
+    """The same, by the names inside the files. The first to name a recording has it."""
+    segments: dict[Path, Segments] = {}
+    unused = []
+    for file in files:
+        path, waiting = file.source, [r.source for r in recordings if r.source not in segments]
+        is_shared = waiting and path.suffix.lower() in (*SHARED_SUFFIXES, ".uem")
+        named = turns_by_source(path, read_shared(path), waiting) if is_shared else {}
+        segments |= {key: labelled_segments(map(Record, named[key]), path) for key in named}
+        if not named:
             unused.append(file.relative)
     return segments, unused
 
 
-def _from_rttm(path: Path, recordings: Sequence[Found]) -> dict[Path, Segments]:
-    named = turns_by_source(path, read_rttm(path), (item.source for item in recordings))
-    return {source: labelled_segments(map(Record, turns), path) for source, turns in named.items()}
-
-
-def _named_by_references(folder: Path, skipping: Sequence[Path]) -> list[Found]:
+def _named_by(references: Sequence[Found], folder: Path) -> list[Found]:
     """Stand-ins for the audio, which scoring another system's files does not need."""
     names: dict[str, Path] = {}
-    for file in walk(folder, TIMELINE_SUFFIXES, skipping):
-        held = list(read_rttm(file.source)) if file.source.suffix.lower() == ".rttm" else []
+    for file in references:
+        is_shared = file.source.suffix.lower() in SHARED_SUFFIXES
+        held = list(read_shared(file.source)) if is_shared else []
         for stem in held if len(held) > 1 else [file.relative.stem]:
             relative = file.relative.parent / f"{stem}{file.relative.suffix}"
             names.setdefault(fold(str(relative.with_suffix(""))), relative)

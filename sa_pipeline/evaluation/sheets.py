@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from sa_pipeline.errors import UsageError
-from sa_pipeline.evaluation.answers import bare, read_answers
+from sa_pipeline.evaluation.answers import read_answers
 from sa_pipeline.evaluation.benchmark import (
     WHOLE_CLIP,
     Benchmark,
@@ -16,14 +16,14 @@ from sa_pipeline.evaluation.benchmark import (
     Labelled,
     closed_set_notes,
     known_labels,
-    listed,
 )
 from sa_pipeline.inputs.discovery import Found
 from sa_pipeline.inputs.file_finder import file_finder
 from sa_pipeline.inputs.languages import language_code
 from sa_pipeline.inputs.manifest_columns import PATH_COLUMNS
+from sa_pipeline.inputs.placeholders import is_automatic, is_blank
 from sa_pipeline.inputs.tables import Row, read_table
-from sa_pipeline.inputs.text import fold, located, snake_case
+from sa_pipeline.inputs.text import fold, listed, located, snake_case
 from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.speech import Turn
 
@@ -51,7 +51,6 @@ _COLUMNS = {
 }
 _TAGS = ("source", "kind", "condition")
 _TIME_COLUMNS = ("start", "start_time", "start_ms", "offset")
-_BLANKS = {"", "na", "nan", "null", "none", "unknown", "und", "auto"}
 
 
 def read_clips(path: Path, split: str | None, home: Path, renamed: Mapping[str, str]) -> Benchmark:
@@ -167,7 +166,7 @@ def _keyword(text: str) -> str:
 
 def _language(cells: Mapping[str, str]) -> str | None:
     text = cells.get("language", "")
-    return None if bare(text) in _BLANKS else language_code(text)
+    return None if is_blank(text) or is_automatic(text) else language_code(text)
 
 
 def _clip(audio: Path, cells: Mapping[str, str], table: Path) -> Item:
@@ -181,7 +180,9 @@ def _clip(audio: Path, cells: Mapping[str, str], table: Path) -> Item:
         audio,
         (known_labels(Labelled(turn, read_answers(cells))),),
         tags,
-        cluster=name if bare(speaker) in _BLANKS else f"{tags['source']}/{speaker}",
+        cluster=name
+        if is_blank(speaker) or is_automatic(speaker)
+        else f"{tags['source']}/{speaker}",
         prompt=cells.get("text") or None,
         is_clip=True,
     )

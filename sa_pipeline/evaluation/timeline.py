@@ -2,23 +2,22 @@
 
 import logging
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
-import jiwer
 import meeteval
 import numpy as np
+from pyannote.core import Annotation, Segment, Timeline
+from pyannote.metrics.diarization import DiarizationErrorRate
+from rapidfuzz.distance import Levenshtein
 from scipy.optimize import linear_sum_assignment
 
 from sa_pipeline.config.evaluation import EvaluationSettings
-from sa_pipeline.evaluation.benchmark import Item
-from sa_pipeline.evaluation.diarization import diarization_errors
+from sa_pipeline.evaluation.benchmark import WHOLE_CLIP, Item, lies_in
 from sa_pipeline.evaluation.normalise import WORD, normalise
 from sa_pipeline.schema.evaluation import ErrorRate, TextError
 from sa_pipeline.schema.speech import Turn
@@ -37,19 +36,39 @@ def timeline_errors(
     """Each metric that the reference allows, with its errors and its length."""
     if item.has_text:
         reference, prediction = _spoken(item, predicted)
-        yield "cer", *_edits(_characters(reference), _characters(prediction))
+        length = len(_characters(reference))
+        yield "cer", Levenshtein.distance(_characters(reference), _characters(prediction)), length
         if item.language in ("en", None):
-            yield "wer", *_edits(_words(reference), _words(prediction))
+            words = _words(reference)
+            yield "wer", Levenshtein.distance(words, _words(prediction)), len(words)
         if item.has_speakers:
-            length = len(_characters(reference))
             timed = partial(meeteval.wer.tcpwer, collar=Decimal(str(settings.tcp_collar_s)))
             yield "cpcer", _speaker_edits(reference, prediction, meeteval.wer.cpwer), length
             yield "tcpcer", _speaker_edits(reference, prediction, timed), length
     if item.has_speakers:
         collar_ms = round(settings.der_collar_s * 1000)
-        yield "der", *diarization_errors(item.turns, predicted, collar_ms)
-        counts = [len({turn.speaker_id for turn in turns}) for turns in (item.turns, predicted)]
+        yield "der", *diarization_errors(item.turns, predicted, collar_ms, item.ignored)
+        is_ignored = lies_in(item.ignored)
+        heard = [turn for turn in predicted if not is_ignored(turn.start_time, turn.end_time)]
+        counts = [len({turn.speaker_id for turn in turns}) for turns in (item.turns, heard)]
         yield "speaker_count_error", counts[0] != counts[1], 1
+
+
+def diarization_errors(
+    reference: Sequence[Turn], predicted: Sequence[Turn], collar_ms: int, ignored: Sequence[Turn]
+) -> tuple[float, float]:
+    """Seconds of missed, false and confused speech, and the reference's scored seconds."""
+    sides = Annotation(), Annotation()
+    for side, turns in zip(sides, (reference, predicted), strict=True):
+        for track, turn in enumerate(turns):
+            side[Segment(turn.start_time, turn.end_time), track] = turn.speaker_id or ""
+    # As in NIST's md-eval, every turn has collars, but a speaker's overlapping turns count once.
+    edges = [edge for turn in reference for edge in (turn.start_time, turn.end_time)]
+    unscored = [Segment(edge - collar_ms, edge + collar_ms) for edge in edges]
+    unscored += [Segment(turn.start_time, turn.end_time) for turn in ignored]
+    scored = Timeline(unscored).gaps(Segment(*WHOLE_CLIP))
+    ms = DiarizationErrorRate().compute_components(*(side.support() for side in sides), uem=scored)
+    return (ms["missed detection"] + ms["false alarm"] + ms["confusion"]) / 1000, ms["total"] / 1000
 
 
 def text_errors(evaluation_id: str, item: Item, predicted: Sequence[Turn]) -> Iterator[TextError]:
@@ -60,14 +79,13 @@ def text_errors(evaluation_id: str, item: Item, predicted: Sequence[Turn]) -> It
         return
     spaced = " ".join(turn.text or "" for turn in _spoken(item, predicted)[1])
     pieces = re.findall("[^ ] *", spaced)
-    output = jiwer.process_characters("".join(texts).replace(" ", ""), spaced.replace(" ", ""))
+    edits = Levenshtein.opcodes("".join(texts).replace(" ", ""), spaced.replace(" ", ""))
     errors, heard = [0] * len(texts), [""] * len(texts)
-    for chunk in output.alignments[0]:
-        ours = range(chunk.ref_start_idx, chunk.ref_end_idx)
-        theirs = pieces[chunk.hyp_start_idx : chunk.hyp_end_idx]
+    for kind, first, last, their_first, their_last in edits:
+        ours, theirs = range(first, last), pieces[their_first:their_last]
         for step in range(max(len(ours), len(theirs))):
-            owner = owners[ours[step] if ours else max(chunk.ref_start_idx - 1, 0)]
-            errors[owner] += chunk.type != "equal"
+            owner = owners[ours[step] if ours else max(first - 1, 0)]
+            errors[owner] += kind != "equal"
             heard[owner] += theirs[step] if theirs else ""
     for position, text in enumerate(texts):
         if text:
@@ -86,20 +104,13 @@ def _spoken(item: Item, predicted: Sequence[Turn]) -> tuple[list[Turn], list[Tur
         )
         for turns in (item.turns, predicted)
     )
-    if untranscribed := [turn for turn in item.turns if not turn.text]:
-        is_unknown = _covers(untranscribed)
-        is_known = _covers([turn for turn in item.turns if turn.text])
+    if untranscribed := [*item.ignored, *(turn for turn in item.turns if not turn.text)]:
+        is_unknown, is_known = lies_in(untranscribed), lies_in(t for t in item.turns if t.text)
         prediction = [
-            _keeping(turn, lambda time: is_known(time) or not is_unknown(time))
+            _keeping(turn, lambda time: is_known(time, time) or not is_unknown(time, time))
             for turn in prediction
         ]
     return [t for t in reference if t.text], [t for t in prediction if t.text]
-
-
-def _covers(turns: Sequence[Turn]) -> Callable[[float], bool]:
-    starts = [turn.start_time for turn in turns]
-    reach = list(accumulate((turn.end_time for turn in turns), max))
-    return lambda time: (count := bisect_right(starts, time)) > 0 and time <= reach[count - 1]
 
 
 def _keeping(turn: Turn, is_scored: Callable[[float], bool]) -> Turn:
@@ -119,13 +130,6 @@ def _characters(turns: Sequence[Turn]) -> list[str]:
 
 def _words(turns: Sequence[Turn]) -> list[str]:
     return [word for turn in turns for word in WORD.findall(turn.text or "")]
-
-
-def _edits(reference: list[str], prediction: list[str]) -> tuple[int, int]:
-    if not (reference and prediction):
-        return len(reference) + len(prediction), len(reference)
-    output = jiwer.process_words(" ".join(reference), " ".join(prediction))
-    return output.substitutions + output.deletions + output.insertions, len(reference)
 
 
 def _speaker_edits(

@@ -25,22 +25,10 @@ def file_finder(
     known: Callable[[], Iterable[Path]] = tuple,
 ) -> Callable[[str], Path]:
     """Names are sought among `inputs` first. The `known` files may be gone from the disk."""
-
-    @cache
-    def remembered() -> set[Path]:
-        return set(known())
-
-    @cache
-    def gone() -> dict[str, list[Path]]:
-        return _by_ending(path for path in remembered() if not path.exists())
-
-    @cache
-    def given() -> dict[str, list[Path]]:
-        return _by_ending(inputs)
-
-    @cache
-    def nearby() -> dict[str, list[Path]]:
-        return _by_ending(item.source for item in walk(folder, MEDIA_SUFFIXES, skipping=[home]))
+    remembered = cache(lambda: set(known()))
+    gone = cache(lambda: _by_ending(path for path in remembered() if not path.exists()))
+    given = cache(lambda: _by_ending(inputs))
+    nearby = cache(lambda: _by_ending(f.source for f in walk(folder, MEDIA_SUFFIXES, [home])))
 
     def find(text: str) -> Path:
         for spelling in (text, portable(text)):

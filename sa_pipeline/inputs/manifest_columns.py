@@ -10,7 +10,7 @@ from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.languages import is_language, label_language_code, language_code
 from sa_pipeline.inputs.naming import LANGUAGE, Naming
 from sa_pipeline.inputs.placeholders import is_automatic, is_blank
-from sa_pipeline.inputs.tables import Table
+from sa_pipeline.inputs.tables import Sheet
 from sa_pipeline.inputs.timelines import TIMELINE_SUFFIXES
 from sa_pipeline.inputs.times import number
 from sa_pipeline.inputs.vocabulary import vocabulary_terms
@@ -117,7 +117,7 @@ class Columns:
         return "; ".join(taken)
 
 
-def take_columns(table: Table) -> Columns:
+def take_columns(table: Sheet) -> Columns:
     path = next(name for name in PATH_COLUMNS if name in table.columns)
     values = {
         column: [row.cells[column] for row in table.rows if not is_blank(row.cells[column])]

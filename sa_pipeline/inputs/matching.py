@@ -7,13 +7,11 @@ from pathlib import Path
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.discovery import Found, absolute, is_file, walk
-from sa_pipeline.inputs.rttm import read_rttm, turns_by_source
-from sa_pipeline.inputs.text import fold
+from sa_pipeline.inputs.rttm import read_rttm, turns_by_source, without_microphone
+from sa_pipeline.inputs.text import fold, listed
 from sa_pipeline.inputs.timelines import TIMELINE_SUFFIXES
 
 logger = logging.getLogger(__name__)
-
-_NAMES_IN_A_NOTE = 5
 
 
 def match_timelines(
@@ -25,7 +23,7 @@ def match_timelines(
     if not recordings:
         return {}
     if not is_file(timeline):
-        matches = match_in_folder(timeline, recordings, skipping)
+        matches = match_files(walk(timeline, TIMELINE_SUFFIXES, skipping), recordings)
     elif len(recordings) == 1:
         matches = {recordings[0].source: absolute(timeline)}
     elif timeline.suffix.lower() == ".rttm":
@@ -44,27 +42,22 @@ def match_timelines(
             f"{timeline} has no timeline named for any recording, such as {missing[0]}"
         )
     if missing:
-        logger.warning(
-            "%s has no timeline for %d of the recordings, so the models will find theirs: %s%s",
-            timeline,
-            len(missing),
-            ", ".join(missing[:_NAMES_IN_A_NOTE]),
-            ", ..." if len(missing) > _NAMES_IN_A_NOTE else "",
-        )
+        message = "%s has no timeline for %d of the recordings, so the models will find theirs: %s"
+        logger.warning(message, timeline, len(missing), listed(missing))
     return matches
 
 
-def match_in_folder(
-    folder: Path, recordings: Sequence[Found], skipping: Sequence[Path]
-) -> dict[Path, Path]:
-    by_path, by_name = defaultdict(list), defaultdict(list)
-    for file in walk(folder, TIMELINE_SUFFIXES, skipping):
+def match_files(candidates: Sequence[Found], recordings: Sequence[Found]) -> dict[Path, Path]:
+    by_path, by_name, by_meeting = defaultdict(list), defaultdict(list), defaultdict(list)
+    for file in candidates:
         by_path[fold(file.relative.with_suffix("").as_posix())].append(file.source)
         by_name[fold(file.relative.stem)].append(file.source)
+        by_meeting[_meeting(file)[0]].append(file.source)
 
     matches: dict[Path, Path] = {}
     # The surest pairs come first, and what they take is no candidate for a looser match.
-    for index, names_for in ((by_path, _own_paths), (by_path, _endings), (by_name, _own_names)):
+    ways = (by_path, _own_paths), (by_path, _endings), (by_name, _own_names), (by_meeting, _meeting)
+    for index, names_for in ways:
         taken = set(matches.values())
         free = {name: [f for f in files if f not in taken] for name, files in index.items()}
         owners: dict[Path, Path] = {}
@@ -94,6 +87,10 @@ def _endings(item: Found) -> list[str]:
 
 def _own_names(item: Found) -> list[str]:
     return _spellings(Path(item.source.name))
+
+
+def _meeting(item: Found) -> list[str]:
+    return [fold(without_microphone(item.source.stem))]
 
 
 def _spellings(path: Path) -> list[str]:

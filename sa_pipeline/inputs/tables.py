@@ -8,13 +8,12 @@ from pathlib import Path
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.delimited import Header, split_rows
 from sa_pipeline.inputs.naming import letters
-from sa_pipeline.inputs.text import read_text, snake_case
+from sa_pipeline.inputs.text import listed, read_text, snake_case
 from sa_pipeline.inputs.workbooks import Grid, read_sheets
 
 # Tab comes first so that a table of one column is not split at the commas in its values.
 _SEPARATORS = "\t,;|，"
 _HEADER_WITHIN_ROWS = 100
-_NAMES_IN_A_MESSAGE = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +25,7 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class Sheet:
     columns: tuple[str, ...]
     """In snake_case."""
     rows: tuple[Row, ...]
@@ -34,7 +33,7 @@ class Table:
     """Each column's header as it was typed."""
 
 
-def read_table(path: Path, expected_columns: Collection[str]) -> Table:
+def read_table(path: Path, expected_columns: Collection[str]) -> Sheet:
     """Read the rows below the header, which is the row that names any of `expected_columns`."""
     expected = {letters(name): name for name in expected_columns}
     suffix = path.suffix.lower()
@@ -44,9 +43,8 @@ def read_table(path: Path, expected_columns: Collection[str]) -> Table:
     start = _header_index(grid, expected)
     if start is None:
         found = next((cells for _, cells in grid if any(cells)), None)
-        names = ", ".join(islice(expected_columns, _NAMES_IN_A_MESSAGE))
         raise UsageError(
-            f"{path}: no header row names a column such as {names}; "
+            f"{path}: no header row names a column such as {listed(list(expected_columns), 8)}; "
             + (f"the first row is {', '.join(found)[:200]!r}" if found else "the file is empty")
         )
     return _table(path, grid[start:], expected)
@@ -95,7 +93,7 @@ def _delimited(path: Path, expected: Collection[str]) -> Grid:
         raise UsageError(f"{path}, {error}") from error
 
 
-def _table(path: Path, grid: Grid, expected: dict[str, str]) -> Table:
+def _table(path: Path, grid: Grid, expected: dict[str, str]) -> Sheet:
     (header_number, header), *body = grid
     body = [(number, cells) for number, cells in body if any(cells) and cells != header]
     names: dict[str, int] = {}
@@ -116,4 +114,4 @@ def _table(path: Path, grid: Grid, expected: dict[str, str]) -> Table:
         padded = cells + [""] * (len(header) - len(cells))
         rows.append(Row(number, {name: padded[index] for name, index in names.items()}))
     titles = {name: " ".join(header[index].split()) or name for name, index in names.items()}
-    return Table(tuple(names), tuple(rows), titles)
+    return Sheet(tuple(names), tuple(rows), titles)

@@ -1,11 +1,11 @@
-"""A user's timeline or reference, in any format that we read."""
+"""A user's timeline, in any format that we read."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.cues import Cue, Line, spoken_turns
-from sa_pipeline.inputs.json_timelines import Record, note_unread_keys, read_json
+from sa_pipeline.inputs.json_timelines import note_unread_keys, read_json
 from sa_pipeline.inputs.rttm import Rttm, read_rttm, turns_of
 from sa_pipeline.schema.speech import Turn
 
@@ -35,15 +35,6 @@ def read_timeline(
 
             return spoken_turns(read_srt(path) if suffix == ".srt" else read_vtt(path), language)
     raise UsageError(f"{path}: a timeline's name must end in {', '.join(TIMELINE_SUFFIXES)}")
-
-
-def read_records(
-    path: Path, recording: Path | None = None, rttm: Callable[[Path], Rttm] = read_rttm
-) -> tuple[Record, ...]:
-    """As `read_timeline`, but a JSON record stays as written, its other keys beside its turn."""
-    if path.suffix.lower() == ".json":
-        return read_json(path)
-    return tuple(map(Record, read_timeline(path, recording, rttm)))
 
 
 def _cue(turn: Turn) -> Cue:

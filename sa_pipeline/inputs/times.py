@@ -6,13 +6,13 @@ from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 from pathlib import Path
 
 from sa_pipeline.errors import UsageError
+from sa_pipeline.inputs.text import listed
 from sa_pipeline.schema.speech import Turn
 
 logger = logging.getLogger(__name__)
 
 SECOND = 1000
 _LARGEST = 10**12
-_PLACES_IN_A_NOTE = 5
 
 
 def number(value: object, name: str) -> Decimal:
@@ -27,6 +27,13 @@ def number(value: object, name: str) -> Decimal:
 
 def whole(milliseconds: Decimal) -> int:
     return int(milliseconds.to_integral_value(ROUND_HALF_UP))
+
+
+def turn_between(
+    first: object, last: object, speaker: str | None = None, text: str | None = None
+) -> Turn:
+    start, end = number(first, "the start"), number(last, "the end")
+    return Turn(whole(start * SECOND), whole(end * SECOND), speaker, text)
 
 
 def has_length(turn: Turn) -> bool:
@@ -52,11 +59,5 @@ def check_spans(path: Path, unit: str, turns: Mapping[int, Turn]) -> None:
     if empty and len(empty) == len(turns):
         raise UsageError(f"{path}: every {unit} ends where it starts, so none holds any sound")
     if empty:
-        more = len(empty) - _PLACES_IN_A_NOTE
-        logger.warning(
-            "%s: left out for having no length: %s %s%s",
-            path,
-            unit if len(empty) == 1 else f"{unit}s",
-            ", ".join(empty[:_PLACES_IN_A_NOTE]),
-            f" and {more} more" if more > 0 else "",
-        )
+        units = unit if len(empty) == 1 else f"{unit}s"
+        logger.warning("%s: left out for having no length: %s %s", path, units, listed(empty))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sa_pipeline.evaluation.diarization import diarization_errors
+from sa_pipeline.evaluation.timeline import diarization_errors
 from sa_pipeline.schema.speech import Turn
 from sa_pipeline_tests.evaluation.benchmarks import run, score, segment, write_files
 
@@ -121,4 +121,4 @@ def test_der_equals_a_count_by_the_millisecond(reference, prediction, collar):
         for names in permutations("abc")
     )
     expected = (fewest / 1000, sum(len(ours) for ours, _ in moments) / 1000)
-    assert diarization_errors(reference, prediction, collar) == expected
+    assert diarization_errors(reference, prediction, collar, ()) == expected

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from sa_pipeline.errors import UsageError
-from sa_pipeline.inputs.timelines import read_records, read_timeline
+from sa_pipeline.inputs.json_timelines import read_json
+from sa_pipeline.inputs.timelines import read_timeline
 from sa_pipeline.schema.speech import Turn, Word
 from sa_pipeline_tests.shared import CORPUS, needs_corpus
 
@@ -36,7 +37,7 @@ def test_json_keeps_its_order_and_sets_other_keys_aside(write):
         ],
     )
     assert read_timeline(file) == (Turn(5390, 8470, "甲", "好。"), Turn(100, 5400, "0", None, "zh"))
-    assert [record.extra for record in read_records(file)] == [others, {}]
+    assert [record.extra for record in read_json(file)] == [others, {}]
 
 
 def test_whisperx_words_join_into_the_text(write):

@@ -1,6 +1,8 @@
 """Praat TextGrids, with a tier for each speaker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+
+from praatio import textgrid
 
 from sa_pipeline.exports.destination import Folder
 from sa_pipeline.exports.formats.plain_text import distinct, one_line
@@ -14,18 +16,12 @@ def write(folder: Folder, selected: Selected) -> None:
     tiers = _tiers(selected.annotations)
     names = distinct({key: one_line(rows[0].speaker_name) for key, rows in tiers.items()})
     end = max(selected.recording.duration_ms, *(row.end_time for row in selected.annotations))
-    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *_span(0, end)]
-    lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
-    for number, (key, rows) in enumerate(tiers.items(), 1):
-        intervals = list(_intervals(rows, end))
-        tier = ['class = "IntervalTier"', f"name = {_quoted(names[key])}", *_span(0, end)]
-        tier.append(f"intervals: size = {len(intervals)}")
-        for index, (start, stop, text) in enumerate(intervals, 1):
-            tier.append(f"intervals [{index}]:")
-            tier += _indented([*_span(start, stop), f"text = {_quoted(text)}"])
-        lines += _indented([f"item [{number}]:", *_indented(tier)])
+    grid = textgrid.Textgrid()
+    for key, rows in tiers.items():
+        said = [(row.start_time / 1000, row.end_time / 1000, one_line(row.text)) for row in rows]
+        grid.addTier(textgrid.IntervalTier(names[key], said, 0, end / 1000))
     path = folder.path / f"{selected.source.name}.TextGrid"
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    grid.save(str(path), "long_textgrid", includeBlankSpaces=True)
 
 
 def _tiers(rows: Sequence[Annotation]) -> dict[str, list[Annotation]]:
@@ -39,26 +35,3 @@ def _tiers(rows: Sequence[Annotation]) -> dict[str, list[Annotation]]:
             level += 1
         tier.append(row)
     return tiers
-
-
-def _intervals(rows: Sequence[Annotation], end: int) -> Iterator[tuple[int, int, str]]:
-    done = 0
-    for row in rows:
-        if row.start_time > done:
-            yield done, row.start_time, ""
-        yield row.start_time, row.end_time, one_line(row.text)
-        done = row.end_time
-    if done < end:
-        yield done, end, ""
-
-
-def _span(start: int, end: int) -> list[str]:
-    return [f"xmin = {start / 1000}", f"xmax = {end / 1000}"]
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
-
-
-def _indented(lines: list[str]) -> list[str]:
-    return [f"    {line}" for line in lines]
