@@ -15,7 +15,7 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks.speaker_models import add_embedding_option, load_embedder
 from sa_pipeline.audio.clips import Audio
 from sa_pipeline.schema.speech import Hints
-from sa_pipeline.speakers.across_requests import Voice, link_voices
+from sa_pipeline.speakers.turns import Voice, link_voices
 from sa_pipeline.speech.activity import Span
 from sa_pipeline.speech.protocols import TimelineInput
 

@@ -24,8 +24,8 @@ from sa_pipeline.models.calibration import GE2E, Calibration, calibration_of
 from sa_pipeline.models.protocols import SpeakerEmbedder
 from sa_pipeline.models.spectral_denoiser import SpectralDenoiser
 from sa_pipeline.speakers.clusters import unit
-from sa_pipeline.speakers.matching import match_prints
-from sa_pipeline.speakers.recording_prints import SpeakerPrint, take_print
+from sa_pipeline.speakers.embeddings import SpeakerEmbedding, embed_speaker
+from sa_pipeline.speakers.matching import match_speakers
 
 RECORDINGS = {"crema-d": 3, "emodb": 3, "ravdess": 2, "nemo": 2, "speechocean762": 2}
 BRIEF_CORPUS = "speechocean762"
@@ -38,7 +38,7 @@ SIZES = (10, 20)
 class Appearance(NamedTuple):
     person: str
     corpus: str
-    print: SpeakerPrint
+    embedding: SpeakerEmbedding
 
 
 def through_microphone(samples: Samples, random: np.random.Generator) -> Samples:
@@ -63,13 +63,15 @@ def appearances(attributes: Path, split: str, embedder: SpeakerEmbedder) -> Iter
                 samples = with_noise(through_microphone(samples, random), noise, snr_db)
             starts = np.cumsum([len(clip) for clip in clips[:-1]], dtype=int)
             parts = np.split(denoiser.enhance(samples, MODEL_RATE), starts)
-            if found := take_print([part[:-GAP_SAMPLES] for part in parts], embedder):
+            if found := embed_speaker([part[:-GAP_SAMPLES] for part in parts], embedder):
                 yield Appearance(person, corpus, found)
 
 
 def shares(found: Sequence[Appearance], calibration: Calibration) -> np.ndarray:
     """As counts over totals: speakers merged falsely, pairs split, pairs leaked, largest group."""
-    voices, groups = match_prints([each.print for each in found], range(len(found)), calibration)
+    voices, groups = match_speakers(
+        [each.embedding for each in found], range(len(found)), calibration
+    )
     people = np.array([each.person for each in found])
     is_same = people[:, np.newaxis] == people
     pairs = np.triu(is_same, 1)
@@ -105,13 +107,15 @@ def report(found: Sequence[Appearance], calibration: Calibration) -> None:
 
 
 def at_scale(count: int) -> None:
-    """Generated prints: a tenth are one host, and the rest people who appear three times."""
+    """Generated embeddings: a tenth are one host, and the rest people who appear three times."""
     random = np.random.default_rng(0)
     people = np.maximum(0, np.arange(count) - count // 10 + 3) // 3
     centres = unit(np.abs(random.standard_normal((people.max() + 1, 256), np.float32)))
     vectors = unit(centres[people] + 0.012 * random.standard_normal((count, 256), np.float32))
     started = time.process_time()
-    voices, _ = match_prints([SpeakerPrint(v, 30_000, 0.3) for v in vectors], range(count), GE2E)
+    voices, _ = match_speakers(
+        [SpeakerEmbedding(v, 30_000, 0.3) for v in vectors], range(count), GE2E
+    )
     print(
         f"{count} speakers of {len(centres)} people: {len(set(voices))} voices, "
         f"{time.process_time() - started:.0f} CPU s, "
@@ -123,7 +127,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("attributes", type=Path, nargs="?")
-    source.add_argument("--scale", type=int, metavar="N", help="time N generated prints instead")
+    source.add_argument(
+        "--scale", type=int, metavar="N", help="time N generated embeddings instead"
+    )
     parser.add_argument("--split", choices=("train", "test"), default="train")
     add_embedding_option(parser)
     options = parser.parse_args()

@@ -10,11 +10,11 @@ from sa_pipeline.engine.runner import Engine
 from sa_pipeline.erasure.speakers import Speaker, is_exact, named_speaker, speakers_in
 from sa_pipeline.errors import ModelError, PipelineError, UsageError
 from sa_pipeline.models.calibration import Calibration, calibration_for
-from sa_pipeline.operations.speaker_prints import speakers_of
+from sa_pipeline.operations.speaker_embeddings import speakers_of
 from sa_pipeline.operations.voices import match_voices
 from sa_pipeline.schema.voices import SpeakerKey, Voice
-from sa_pipeline.speakers.prints import WINDOW_MS
-from sa_pipeline.speakers.recording_prints import SpeakerPrint
+from sa_pipeline.speakers.embeddings import SpeakerEmbedding
+from sa_pipeline.speakers.windows import WINDOW_MS
 from sa_pipeline.store.corrections import log_path, logged_keys
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registry import Registry
@@ -116,15 +116,15 @@ def _all_speakers(home: Home, unsearched: list[str]) -> Iterator[Speaker]:
 
 def _heard(
     engine: Engine, speakers: Mapping[SpeakerKey, Speaker], unsearched: list[str]
-) -> tuple[dict[SpeakerKey, Voice], dict[SpeakerKey, SpeakerPrint]]:
+) -> tuple[dict[SpeakerKey, Voice], dict[SpeakerKey, SpeakerEmbedding]]:
     """The prints cover replaced recordings too, which the match leaves out."""
     try:
         voices = match_voices(engine)
         prints = {
-            (recording_id, speaker_id): found.print
+            (recording_id, speaker_id): found.embedding
             for recording_id in dict.fromkeys(key[0] for key in speakers)
             for speaker_id, found in speakers_of(engine, recording_id, None).items()
-            if found.print
+            if found.embedding
         }
     except ModelError as error:
         unsearched.append(f"no voices were compared: {error}")
@@ -151,7 +151,7 @@ def _loosely_named(
     return found
 
 
-def _reach(one: SpeakerPrint, other: SpeakerPrint, calibration: Calibration) -> float:
+def _reach(one: SpeakerEmbedding, other: SpeakerEmbedding, calibration: Calibration) -> float:
     """The limit of a split group, here for one pair: a group may end at a crowded place."""
     doubt = sum(calibration.window_doubt / max(p.heard_ms / WINDOW_MS, 1) for p in (one, other))
     return (calibration.possibly_one + doubt) * calibration.corpus_spread

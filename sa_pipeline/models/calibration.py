@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Odds(NamedTuple):
     """Weights for the log-odds that two groups of speech in one recording are one voice.
 
-    `voice_groups.evidence` has their terms, and `benchmarks.conversations` scores them.
+    `speakers.groups.Judge` has their terms, and `benchmarks.conversations` scores them.
     """
 
     bias: float
@@ -33,7 +33,7 @@ class Calibration:
     same_take: float
     """Brief speech that lies closer is one recording played again, such as a jingle."""
     window_doubt: float
-    """How far chance moves the print of a single window. More windows divide it."""
+    """How far chance moves the embedding of a single window. More windows divide it."""
 
 
 GE2E = Calibration(

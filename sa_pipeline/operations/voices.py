@@ -11,9 +11,9 @@ from scipy.cluster.hierarchy import DisjointSet
 from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.models.calibration import calibration_for
-from sa_pipeline.operations.speaker_prints import Speaker, speakers_of
+from sa_pipeline.operations.speaker_embeddings import Speaker, speakers_of
 from sa_pipeline.schema.voices import GROUP_PREFIX, ID_DIGITS, VOICE_PREFIX, SpeakerKey, Voice
-from sa_pipeline.speakers.matching import match_prints
+from sa_pipeline.speakers.matching import match_speakers
 from sa_pipeline.stages.declaration import digest
 from sa_pipeline.store.voices import read_voices, write_voices
 
@@ -35,13 +35,13 @@ def match_voices(engine: Engine, held: Mapping[str, Path] | None = None) -> dict
                 logger.warning("the speakers of %s stay unmatched: %s", each, error)
                 continue
             speakers |= {(each, speaker_id): own[speaker_id] for speaker_id in sorted(own)}
-        prints = {key: found.print for key, found in speakers.items()}
-        heard = {key: found for key, found in prints.items() if found}
-        unheard: dict[SpeakerKey, Hashable] = {key: key for key in prints}
+        heard = {key: found.embedding for key, found in speakers.items() if found.embedding}
+        unheard: dict[SpeakerKey, Hashable] = {key: key for key in speakers}
+        recordings = [recording_id for recording_id, _ in heard]
         calibration = calibration_for(engine.adapters.settings["embedding"].backend)
         voices, groups = (
             unheard | dict(zip(heard, labels.tolist(), strict=True))
-            for labels in match_prints(list(heard.values()), [key[0] for key in heard], calibration)
+            for labels in match_speakers(list(heard.values()), recordings, calibration)
         )
         groups = _joined_by_name(groups, {key: found.given_name for key, found in speakers.items()})
         earlier = {(row.recording_id, row.speaker_id): row for row in read_voices(home)}
@@ -49,7 +49,7 @@ def match_voices(engine: Engine, held: Mapping[str, Path] | None = None) -> dict
         group_ids = _named(groups, {k: row.split_group for k, row in earlier.items()}, GROUP_PREFIX)
         matched = {
             key: Voice(*key, voice_ids[key], group_ids[key], found.heard_ms if found else 0)
-            for key, found in prints.items()
+            for key, (found, _) in speakers.items()
         }
         if matched != earlier:
             write_voices(home, list(matched.values()))

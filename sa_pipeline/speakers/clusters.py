@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from sa_pipeline.audio.clips import Samples
 from sa_pipeline.speech.activity import Span
@@ -26,6 +27,13 @@ def best_path(scores: NDArray[np.floating], switch_costs: NDArray[np.floating]) 
         path[step] = label
         label = origins[step, label]
     return path
+
+
+def membership(labels: Labels) -> csr_array:
+    """A row for each label given, with a 1 in its column; -1 has none."""
+    rows = np.flatnonzero(labels >= 0)
+    ones, shape = np.ones(len(rows), np.float32), (len(labels), labels.max() + 1)
+    return csr_array((ones, (rows, labels[rows])), shape)
 
 
 def unit(vectors: Samples) -> Samples:

@@ -1,7 +1,8 @@
 """Where a voice other than the main one may sound. A miss costs more here than a false alarm."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -9,12 +10,12 @@ from sa_pipeline.audio.clips import Audio, Samples
 from sa_pipeline.audio.masks import runs
 from sa_pipeline.models.protocols import SpeakerEmbedder
 from sa_pipeline.models.vad import FRAME_MS
-from sa_pipeline.speakers.clusters import Stretch
-from sa_pipeline.speakers.groups import MIN_SPEAKER_SECONDS, membership
+from sa_pipeline.speakers.clusters import Stretch, membership
+from sa_pipeline.speakers.groups import MIN_SPEAKER_SECONDS
 from sa_pipeline.speakers.labels import Labelling, is_heard_apart
 from sa_pipeline.speakers.local_voices import ALONE, MEMBERS, LocalVoices, spans_of_frames
-from sa_pipeline.speakers.prints import embed_spans
-from sa_pipeline.speech.activity import Span, frames_of
+from sa_pipeline.speakers.windows import embed_spans, sliding
+from sa_pipeline.speech.activity import Span, frames_of, joined
 from sa_pipeline.speech.phases import Phase
 
 # Each pair is for where nobody talks over anybody, and for where they often do. There, a faint
@@ -28,6 +29,9 @@ EDGE_SHARE = 0.8
 MIN_INTRUSION_MS = 192
 PAUSE_REACH_MS = 1000
 PROBE_MS = 640
+SURELY_SOUNDS = 0.5
+MIN_SECOND_VOICE_MS = 160
+NEAR_STRETCHES = 40
 
 
 def voices_beside(voices: LocalVoices, speech: Span, around: Span) -> list[Span]:
@@ -66,20 +70,14 @@ def heard_intrusions(
 
 
 def unlike_their_speaker(
-    audio: Audio,
-    stretches: Sequence[Stretch],
-    voices: LocalVoices,
-    embedder: SpeakerEmbedder,
-    labelling: Labelling,
+    audio: Audio, labelling: Labelling, voices: LocalVoices, embedder: SpeakerEmbedder
 ) -> Iterator[Span]:
     """Moments that sound more like another speaker: replies too short to have changed a label."""
     if len(labelling.centroids) < 2:
         return
-    probes = [_probes(span) for span, _ in stretches]
-    vectors = embed_spans(
-        audio, [probe for own in probes for probe in own], embedder, Phase.REPLIES
-    )
-    for (span, speaker), own in zip(stretches, probes, strict=True):
+    probes = [sliding(span, PROBE_MS, 2) for span, _ in labelling.stretches]
+    vectors = embed_spans(audio, list(chain(*probes)), embedder, Phase.REPLIES)
+    for (span, speaker), own in zip(labelling.stretches, probes, strict=True):
         likeness = np.array([next(vectors) for _ in own]) @ labelling.centroids.T
         margins = np.delete(likeness, speaker, axis=1).max(axis=1) - likeness[:, speaker]
         frames = frames_of(span)
@@ -91,12 +89,23 @@ def unlike_their_speaker(
         yield from (each for each in found if each.duration >= MIN_INTRUSION_MS)
 
 
-def _probes(span: Span) -> list[Span]:
-    steps = round(2 * (span.duration - PROBE_MS) / PROBE_MS)
-    if steps < 1:
-        return [span]
-    starts = np.linspace(span.start, span.end - PROBE_MS, steps + 1).astype(int).tolist()
-    return [Span(start, start + PROBE_MS) for start in starts]
+def find_second_voices(
+    voices: LocalVoices, stretches: Sequence[Stretch], may_add_a_speaker: bool
+) -> Iterator[Stretch]:
+    """Where someone surely talks over the main speaker: the other one who is nearest in time."""
+    talk: Counter[int] = Counter()
+    for span, speaker in stretches:
+        talk[speaker] += span.duration
+    # For where nobody else has a turn nearby: those who talk most, or one who never has a turn.
+    usual = [speaker for speaker, _ in talk.most_common(2)] + [max(talk) + 1] * may_add_a_speaker
+    for index, (span, speaker) in enumerate(stretches):
+        heard = spans_of_frames(runs(voices.overlap(frames_of(span)) >= SURELY_SOUNDS), span)
+        near = stretches[max(0, index - NEAR_STRETCHES) : index + NEAR_STRETCHES]
+        for both in joined(heard, MIN_SECOND_VOICE_MS):
+            if both.duration >= MIN_SECOND_VOICE_MS:
+                gaps = [(max(at.start - both.end, both.start - at.end), who) for at, who in near]
+                likely = [who for _, who in sorted(gaps)] + usual
+                yield from [(both, other) for other in likely if other != speaker][:1]
 
 
 def _other_voice_chances(voices: LocalVoices, speech: Span, around: Span) -> Samples:

@@ -70,12 +70,9 @@ class LocalVoices:
 
     def liveliness(self, span: Span) -> float:
         """From 0, where nobody talks over anybody in the minutes around, to 1 where they do."""
-        overlap, speech = self._around(span).sum(axis=0)
-        return min(1.0, float(overlap / max(speech, 1)) / LIVELY_OVERLAP)
-
-    def _around(self, span: Span) -> Samples:
         reach = np.array([span.start - LIVELY_REACH_MS, span.end + LIVELY_REACH_MS]) // FRAME_MS
-        return self._summaries[slice(*np.searchsorted(self.firsts, reach))]
+        overlap, speech = self._summaries[slice(*np.searchsorted(self.firsts, reach))].sum(axis=0)
+        return min(1.0, float(overlap / max(speech, 1)) / LIVELY_OVERLAP)
 
     @cached_property
     def _summaries(self) -> Samples:
@@ -87,22 +84,6 @@ class LocalVoices:
             row[:] = (speech[:, TOGETHER].sum(axis=1) > 0.5).sum(), len(speech)
         return rows
 
-    def talk(self, span: Span) -> tuple[range, Samples]:
-        """The windows that hear the span, and for how many of its frames each voice talks there."""
-        frames = frames_of(span)
-        talk = [heard.sum(axis=0) @ MEMBERS for _, heard in self.windows(frames)]
-        low = int(np.searchsorted(self.firsts, frames.start - WINDOW_FRAMES + 1))
-        return range(low, low + len(talk)), np.array(talk, np.float32).reshape(-1, 3)
-
-    def same_voice(self, one: Span, other: Span) -> float:
-        """Above 0 if the windows that hear both spans hear the main voice of `other` in `one`."""
-        own = dict(zip(*self.talk(one), strict=True))
-        return sum(
-            float(own[window][talk.argmax()] / max(own[window].max(), 1e-6) - 0.5) * talk.max()
-            for window, talk in zip(*self.talk(other), strict=True)
-            if window in own
-        )
-
     def links(self, spans: Sequence[Span]) -> tuple[csr_array, csr_array]:
         """For each pair of spans, how far the windows hear two voices in them, and how far one.
 
@@ -110,8 +91,10 @@ class LocalVoices:
         """
         heard = defaultdict(list)
         for row, span in enumerate(spans):
-            for window, talk in zip(*self.talk(span), strict=True):
-                heard[window].append((row, talk))
+            frames = frames_of(span)
+            low = int(np.searchsorted(self.firsts, frames.start - WINDOW_FRAMES + 1))
+            for window, (_, chances) in enumerate(self.windows(frames), start=low):
+                heard[window].append((row, chances.sum(axis=0) @ MEMBERS))
         pairs, votes = [np.zeros((2, 0), np.intp)], [np.zeros(0, np.float32)]
         for own in heard.values():
             rows, talk = map(np.array, zip(*own, strict=True))

@@ -3,14 +3,12 @@
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sa_pipeline.audio.clips import Samples
 from sa_pipeline.models.calibration import Calibration
-from sa_pipeline.speakers.clusters import Labels
+from sa_pipeline.speakers.clusters import Labels, membership
+from sa_pipeline.speakers.embeddings import SpeakerEmbedding
 from sa_pipeline.speakers.linkage import Merge, labels_after, merges
-from sa_pipeline.speakers.prints import WINDOW_MS
-from sa_pipeline.speakers.recording_prints import SpeakerPrint
+from sa_pipeline.speakers.windows import WINDOW_MS
 
 APART = 0.65
 """A voice is this much tighter than its distance to the next, so a crowded corpus merges less."""
@@ -18,18 +16,18 @@ MIN_SURE_MS = 4_000
 """Less speech proves no match, unless it is the same recording played again, such as a jingle."""
 
 
-def match_prints(
-    prints: Sequence[SpeakerPrint], recordings: Sequence[Hashable], calibration: Calibration
+def match_speakers(
+    embeddings: Sequence[SpeakerEmbedding], recordings: Sequence[Hashable], calibration: Calibration
 ) -> tuple[Labels, Labels]:
-    """A voice and a split group for each print. Every voice lies inside one group."""
-    if not prints:
+    """A voice and a split group for each embedding. Every voice lies inside one group."""
+    if not embeddings:
         return np.arange(0), np.arange(0)
-    vectors = np.array([each.vector for each in prints])
-    heard_ms = np.array([each.heard_ms for each in prints])
-    spreads = [each.spread for each in prints if not np.isnan(each.spread)]
+    vectors = np.array([each.vector for each in embeddings])
+    heard_ms = np.array([each.heard_ms for each in embeddings])
+    spreads = [each.spread for each in embeddings if not np.isnan(each.spread)]
     spread = max(calibration.corpus_spread, float(np.median(spreads or [0])))
 
-    voices, is_long = np.arange(len(prints)), heard_ms >= MIN_SURE_MS
+    voices, is_long = np.arange(len(embeddings)), heard_ms >= MIN_SURE_MS
     shares = calibration.surely_one, calibration.same_take
     for is_chosen, share in zip((is_long, ~is_long), shares, strict=True):
         rows, limit = np.flatnonzero(is_chosen), share * spread
@@ -40,7 +38,8 @@ def match_prints(
     # Groups ignore the recording, since diarization can make two speakers of one person.
     voices = np.unique(voices, return_inverse=True)[1]
     doubts = calibration.window_doubt * spread / np.maximum(heard_ms / WINDOW_MS, 1)
-    means, allowances = _means(vectors, voices), _means(doubts[:, np.newaxis], voices)[:, 0]
+    mean = membership(voices).T / np.bincount(voices).astype(np.float32)[:, np.newaxis]
+    means, allowances = mean @ vectors, mean @ doubts
     groups = labels_after(len(means), merges(means, allowances, calibration.possibly_one * spread))
     return voices, groups[voices]
 
@@ -57,10 +56,3 @@ def _standing_apart(made: Sequence[Merge], limit: float) -> list[Merge]:
             kept.append(merge)
         next_distance[merge.kept] = next_distance[merge.gone] = merge.distance
     return kept[::-1]
-
-
-def _means(rows: NDArray[np.floating], labels: Labels) -> Samples:
-    sums = np.zeros((labels.max() + 1, rows.shape[1]), np.float32)
-    np.add.at(sums, labels, rows)
-    sums /= np.bincount(labels)[:, np.newaxis]
-    return sums

@@ -20,12 +20,12 @@ from sa_pipeline.errors import UsageError
 from sa_pipeline.evaluation.evaluate import evaluate
 from sa_pipeline.evaluation.plan import Request, make_plan
 from sa_pipeline.evaluation.runs import Progress
-from sa_pipeline.operations import speaker_prints
+from sa_pipeline.operations import speaker_embeddings
 from sa_pipeline.schema.corrections import Place
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.speech import Segment, Turn, Word
 from sa_pipeline.schema.stretches import Stretches
-from sa_pipeline.speakers.recording_prints import SpeakerPrint
+from sa_pipeline.speakers.embeddings import SpeakerEmbedding
 from sa_pipeline.store.home import Home
 from sa_pipeline_tests import fakes, released
 from sa_pipeline_tests.keeping.conftest import leave_dagster_out
@@ -339,9 +339,9 @@ def test_the_proposal_erases_nothing_and_confirms_only_the_same_voice(talk, monk
     def take(engine, pointer, excerpts):
         name, is_first = pointer.recording_id.partition("-")[0], excerpts[0].start_time == 0
         angle = {"talk": 0, "same": 0.05, "near": 0.5, "far": 1.5}[name] if is_first else 3
-        return SpeakerPrint(np.array([np.cos(angle), np.sin(angle)], np.float32), 30_000, 0.3)
+        return SpeakerEmbedding(np.array([np.cos(angle), np.sin(angle)], np.float32), 30_000, 0.3)
 
-    monkeypatch.setattr(speaker_prints, "_take", take)
+    monkeypatch.setattr(speaker_embeddings, "_take", take)
     first = {"talk": talk.segment(0)}
     for hertz, name in enumerate(("same", "near", "far"), 200):
         talk.run("annotate", fakes.write_tone(talk.source(name), hertz=hertz), "--out", talk.labels)

@@ -10,12 +10,12 @@ from sa_pipeline.config.loading import Choice
 from sa_pipeline.defs.definitions import defs
 from sa_pipeline.defs.voices import voices
 from sa_pipeline.engine.runner import Engine
-from sa_pipeline.operations import speaker_prints
+from sa_pipeline.operations import speaker_embeddings
 from sa_pipeline.operations.cleanup import remove
 from sa_pipeline.operations.voices import match_voices
 from sa_pipeline.schema.ids import segment_ids_for
 from sa_pipeline.schema.speech import Hints, Turn
-from sa_pipeline.speakers.recording_prints import Excerpt
+from sa_pipeline.speakers.embeddings import Excerpt
 from sa_pipeline.stages.corrections.editing import correct
 from sa_pipeline.store.catalog import query
 from sa_pipeline.store.pointer import read_pointer, result_path
@@ -79,7 +79,9 @@ def test_a_host_is_one_voice_whose_id_outlasts_other_recordings(engine, add):
     assert match_voices(engine)[second, "anchor"].voice_id == host.voice_id
 
 
-def test_prints_are_taken_again_only_for_other_speech_or_another_model(engine, add, monkeypatch):
+def test_embeddings_are_taken_again_only_for_other_speech_or_another_model(
+    engine, add, monkeypatch
+):
     recording_id = add("talk", host=200, guest=300, caller=400)
     heard = engine.adapters.get("embedding").heard
     assert match_voices(engine) == match_voices(engine) and heard == [200, 300, 400]
@@ -106,7 +108,7 @@ def test_a_speaker_is_heard_on_their_own_channel(engine, tmp_path, monkeypatch):
     soundfile.write(path, np.sin(2 * np.pi * time * [200, 300]) * [0.5, 0.1], 16_000)
     recording_id = engine.registry.register(path, tmp_path / "call.json", Hints()).recording_id
     assert not engine.run(recording_id).failure
-    monkeypatch.setattr(speaker_prints, "_excerpts", lambda *_: {"B": [Excerpt(0, 2000, 1)]})
+    monkeypatch.setattr(speaker_embeddings, "_excerpts", lambda *_: {"B": [Excerpt(0, 2000, 1)]})
     match_voices(engine)
     assert engine.adapters.get("embedding").heard == [300]
 

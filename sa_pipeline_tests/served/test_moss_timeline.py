@@ -11,7 +11,7 @@ from sa_pipeline.models import voice_encoder
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.observe import Observation, observing
 from sa_pipeline.schema.speech import Hints, Turn
-from sa_pipeline.speakers.across_requests import link_voices
+from sa_pipeline.speakers.turns import link_voices
 from sa_pipeline.speech.activity import Span
 from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.timelines.moss import timeline as moss_timeline

@@ -55,17 +55,17 @@ def near(*spans):
     return [pytest.approx(span, abs=70) for span in spans]
 
 
-TALK = [(0, 9000, 200), (9500, 14_000, 400), (14_500, 19_000, 600), (6000, 7000, 600)]
+TALK = [(0, 9000, 200), (9500, 14_000, 400), (14_500, 19_000, 600), (6000, 7000, 400)]
 
 
 def test_a_voice_over_another_is_named_and_lowers_purity(tmp_path):
     found = diarize(source_of(tmp_path, TALK))
-    (first, host), _, (last, guest) = found.stretches
+    (first, host), (reply, guest), _ = found.stretches
     assert [span for span, _ in found.second_voices] == found.intrusions == near((6000, 7000))
     assert found.second_voices[0][1] == guest
     assert found.purity(Turn(*first, str(host))) == pytest.approx(8 / 9, abs=0.01)
-    assert found.purity(Turn(0, 5900, str(host))) == found.purity(Turn(*last, str(guest))) == 1
-    assert found.purity(Turn(*last, str(host))) == 0
+    assert found.purity(Turn(0, 5900, str(host))) == found.purity(Turn(*reply, str(guest))) == 1
+    assert found.purity(Turn(*reply, str(host))) == 0
     assert found.purity(Turn(9100, 9400, str(host))) is None
 
 

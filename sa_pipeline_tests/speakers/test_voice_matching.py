@@ -5,8 +5,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sa_pipeline.models.calibration import GE2E, calibration_for
 from sa_pipeline.speakers import linkage as voice_linkage
 from sa_pipeline.speakers.clusters import unit
-from sa_pipeline.speakers.matching import match_prints
-from sa_pipeline.speakers.recording_prints import Candidate, Excerpt, SpeakerPrint, cleanest
+from sa_pipeline.speakers.embeddings import Candidate, Excerpt, SpeakerEmbedding, cleanest
+from sa_pipeline.speakers.matching import match_speakers
 
 
 def partition(labels):
@@ -14,11 +14,15 @@ def partition(labels):
 
 
 def matched(degrees, recordings=None, heard_ms=30_000, calibration=GE2E):
-    """Prints on a circle: 23 degrees is the limit for a voice, and 35 for a group."""
+    """Embeddings on a circle: 23 degrees is the limit for a voice, and 35 for a group."""
     angles = np.radians(degrees)
-    prints = [SpeakerPrint(np.float32([np.cos(a), np.sin(a)]), heard_ms, 0.3) for a in angles]
+    embeddings = [
+        SpeakerEmbedding(np.float32([np.cos(a), np.sin(a)]), heard_ms, 0.3) for a in angles
+    ]
     return tuple(
-        map(partition, match_prints(prints, recordings or range(len(prints)), calibration))
+        map(
+            partition, match_speakers(embeddings, recordings or range(len(embeddings)), calibration)
+        )
     )
 
 
@@ -43,9 +47,9 @@ def test_two_speakers_of_a_recording_are_never_one_voice_even_through_a_third():
 
 def test_a_match_needs_the_next_voice_to_be_far():
     vectors = unit(np.diag(np.float32([1, 1, 1.3])) + 1.8)
-    prints = [SpeakerPrint(vector, 30_000, 0.3) for vector in vectors]
-    assert partition(match_prints(prints[:2], "ab", GE2E)[0]) == [[0, 1]]
-    assert partition(match_prints(prints, "abc", GE2E)[0]) == [[0], [1], [2]]
+    embeddings = [SpeakerEmbedding(vector, 30_000, 0.3) for vector in vectors]
+    assert partition(match_speakers(embeddings[:2], "ab", GE2E)[0]) == [[0, 1]]
+    assert partition(match_speakers(embeddings, "abc", GE2E)[0]) == [[0], [1], [2]]
 
 
 def test_brief_speech_shares_a_voice_only_with_its_copy_and_is_grouped_more_widely():

@@ -134,22 +134,8 @@ def turns_by_channel(turns: Sequence[Turn], channels: Sequence[Channel]) -> list
 
 def audible_others(own: Channel, channels: Sequence[Channel]) -> list[Span]:
     """The ordered spans in which another channel's speaker can be heard on this one."""
-    return _others_within(Span(0, len(own.talks) * FRAME_MS), own, channels)
-
-
-def overlap_ratio(span: Span, own: Channel, channels: Sequence[Channel]) -> float:
-    """The share of the span that lies in `audible_others`."""
-    shared_ms = sum(span.shared_with(other) for other in _others_within(span, own, channels))
-    return round(shared_ms / max(span.duration, 1), 4)
-
-
-def _others_within(span: Span, own: Channel, channels: Sequence[Channel]) -> list[Span]:
-    frames = frames_of(span)
-    others = [each.audible_on[own.index][frames] for each in channels if each is not own]
-    return [
-        Span((frames.start + first) * FRAME_MS, (frames.start + last) * FRAME_MS)
-        for first, last in runs(np.any(others, axis=0))
-    ]
+    others = np.any([each.audible_on[own.index] for each in channels if each is not own], axis=0)
+    return [Span(first * FRAME_MS, last * FRAME_MS) for first, last in runs(others)]
 
 
 def _audible(source: Channel, own: Channel, is_pause: Mask) -> Mask:

@@ -10,16 +10,12 @@ from typing import NamedTuple
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.schema.ids import segment_ids_for
 from sa_pipeline.schema.speech import Segment, Turn
-from sa_pipeline.speakers.diarization import other_voices, with_speakers
-from sa_pipeline.speech.activity import Span, joined
+from sa_pipeline.speakers.diarization import other_voices
+from sa_pipeline.speakers.turns import with_speakers
+from sa_pipeline.speech.activity import Span, joined, reaching
 from sa_pipeline.speech.phases import part_of
 from sa_pipeline.speech.protocols import TimelineBackend, TimelineInput
-from sa_pipeline.stages.timelines.channels import (
-    audible_others,
-    overlap_ratio,
-    split_channels,
-    turns_by_channel,
-)
+from sa_pipeline.stages.timelines.channels import audible_others, split_channels, turns_by_channel
 from sa_pipeline.stages.timelines.completion import completed
 
 CODEC_SLACK_MS = 80
@@ -95,12 +91,9 @@ def _with_other_voices(turns: list[Turn], source: TimelineInput) -> list[Turn]:
     unheard = [index for index, turn in enumerate(turns) if turn.overlap_ratio is None]
     if not unheard or source.segmenter() is None:
         return turns
-    for index, spans in zip(
-        unheard, other_voices(source, [turns[i] for i in unheard]), strict=True
-    ):
-        turn = turns[index]
-        ratio = sum(map(_span(turn).shared_with, spans)) / _span(turn).duration
-        turns[index] = replace(turn, overlap_ratio=round(ratio, 4))
+    heard = other_voices(source, [turns[index] for index in unheard])
+    for index, spans in zip(unheard, heard, strict=True):
+        turns[index] = replace(turns[index], overlap_ratio=_share_of(spans, _span(turns[index])))
     return turns
 
 
@@ -110,8 +103,7 @@ def _in_the_mix(
     found = transcribe(source)
     turns = [item.turn for item in found]
     if not all(turn.speaker_id for turn in turns):
-        count = source.hints.speakers
-        turns = with_speakers(turns, source.enhanced, source.activity, source.embedder(), count)
+        turns = with_speakers(turns, source)
     overlaps = _overlap_ratios(list(map(_span, turns)), [str(turn.speaker_id) for turn in turns])
     return [
         item._replace(turn=_overlapped(turn, overlap))
@@ -135,16 +127,17 @@ def _on_channels(
     for channel, share in zip(channels, shares, strict=True):
         hints = replace(source.hints, speakers=1, timeline=None if given is None else tuple(share))
         original, enhanced = map(channel.without_bleed, (source.original, source.enhanced))
+        bleed = audible_others(channel, channels)
         with part_of(channel.index, len(channels)):
-            own = replace(source, original=original, enhanced=enhanced, hints=hints)
-            found = transcribe(replace(own, bleed=audible_others(channel, channels)))
+            own = replace(source, original=original, enhanced=enhanced, hints=hints, bleed=bleed)
+            found = transcribe(own)
         names = {turn.speaker_id for turn in share if turn.speaker_id}
         # Beside given ids it is only a stand-in, which must equal none of them.
         name = f"spk_{channel.index + 1:02d}" if given is None else f"\0{channel.index}"
         name = names.pop() if len(names) == 1 else name
         for turn, is_text_given, _ in found:
             turn = replace(
-                _overlapped(turn, overlap_ratio(_span(turn), channel, channels)),
+                _overlapped(turn, _share_of(bleed, _span(turn))),
                 speaker_id=name if given is None else turn.speaker_id or name,
                 speaker_purity=None,
             )
@@ -189,7 +182,8 @@ def _overlap_ratios(spans: Sequence[Span], speakers: Sequence[str]) -> list[floa
                 shared[index].append(both)
                 shared[other].append(both)
         sounding.append(index)
-    return [
-        round(sum(part.duration for part in joined(parts, 0)) / span.duration, 4)
-        for span, parts in zip(spans, shared, strict=True)
-    ]
+    return [_share_of(joined(parts, 0), span) for span, parts in zip(spans, shared, strict=True)]
+
+
+def _share_of(others: Sequence[Span], span: Span) -> float:
+    return round(sum(map(span.shared_with, reaching(others, span))) / max(span.duration, 1), 4)

@@ -16,7 +16,7 @@ from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline.speech.activity import Span
 from sa_pipeline.speech.protocols import TimelineInput
-from sa_pipeline.stages.timelines.channels import audible_others, overlap_ratio, split_channels
+from sa_pipeline.stages.timelines.channels import audible_others, split_channels
 from sa_pipeline.stages.timelines.timeline import build_timeline
 from sa_pipeline_tests import fakes
 from sa_pipeline_tests.shared import SAMPLE, TINY_WHISPER
@@ -98,7 +98,6 @@ def test_another_voice_counts_only_where_it_can_be_heard(tmp_path, bleed_db, noi
         span = spans[own.index]
         shared_ms = sum(map(span.shared_with, heard))
         assert shared_ms == pytest.approx(EARLY_MS * is_audible, abs=400)
-        assert overlap_ratio(span, own, channels) == round(shared_ms / span.duration, 4)
 
 
 def test_bleed_that_starts_midway_counts_from_there(tmp_path):

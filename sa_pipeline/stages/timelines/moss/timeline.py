@@ -13,7 +13,7 @@ from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.served.client import RequestError, Server, probe_wav
 from sa_pipeline.models.served.limits import moss_context_tokens
 from sa_pipeline.schema.speech import Turn
-from sa_pipeline.speakers.across_requests import Voice, link_voices
+from sa_pipeline.speakers.turns import Voice, link_voices
 from sa_pipeline.speech.activity import Span
 from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline.stages.timelines.moss.requests import (

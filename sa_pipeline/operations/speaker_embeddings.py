@@ -1,4 +1,4 @@
-"""The prints of a recording's speakers, cached in its folder. No fingerprint depends on them."""
+"""Each speaker's embedding, cached in the recording's folder. No fingerprint depends on them."""
 
 import logging
 from collections import defaultdict
@@ -16,8 +16,8 @@ from sa_pipeline.engine.runner import Engine
 from sa_pipeline.files import replacing
 from sa_pipeline.schema.frames import to_current_layout
 from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, ENHANCED_AUDIO, RECORDINGS
-from sa_pipeline.speakers import recording_prints as speaker_prints
-from sa_pipeline.speakers.recording_prints import Candidate, Excerpt, SpeakerPrint
+from sa_pipeline.speakers import embeddings
+from sa_pipeline.speakers.embeddings import Candidate, Excerpt, SpeakerEmbedding
 from sa_pipeline.speech.clips import on_channel
 from sa_pipeline.stages.declaration import digest
 from sa_pipeline.store.home import Home
@@ -27,12 +27,12 @@ from sa_pipeline.store.voices import prints_path
 
 logger = logging.getLogger(__name__)
 
-Prints = dict[str, SpeakerPrint | None]
+Embeddings = dict[str, SpeakerEmbedding | None]
 Excerpts = dict[str, list[Excerpt]]
 
 
 class Speaker(NamedTuple):
-    print: SpeakerPrint | None
+    embedding: SpeakerEmbedding | None
     """None with no speech left to hear."""
     given_name: str | None = None
 
@@ -46,8 +46,8 @@ def speakers_of(engine: Engine, recording_id: str, held: Path | None) -> dict[st
             path = held or result_path(home, recording_id, info.asset, info.fingerprint)
             frame = to_current_layout(ANNOTATIONS, pl.read_parquet(path, glob=False))
             excerpts, names = _excerpts(frame), _given_names(home, pointer, frame)
-            prints = _prints(engine, pointer, excerpts)
-            return {key: Speaker(found, names.get(key)) for key, found in prints.items()}
+            heard = _embeddings(engine, pointer, excerpts)
+            return {key: Speaker(found, names.get(key)) for key, found in heard.items()}
         except (OSError, LibsndfileError, pl.exceptions.PolarsError) as error:
             # No lock is held, since a run may keep it for hours: so the results can move.
             if read_pointer(home, recording_id) == pointer:
@@ -65,25 +65,25 @@ def _given_names(home: Home, pointer: Pointer, annotations: pl.DataFrame) -> dic
     return dict(named.select("speaker_id", "speaker_name").iter_rows())
 
 
-def _prints(engine: Engine, pointer: Pointer, excerpts: Excerpts) -> Prints:
+def _embeddings(engine: Engine, pointer: Pointer, excerpts: Excerpts) -> Embeddings:
     adapters, path = engine.adapters, prints_path(engine.home, pointer.recording_id)
     recipe = [
-        speaker_prints.VERSION,
+        embeddings.VERSION,
         list(adapters.revisions("embedding").values()),
         adapters.settings["embedding"].result_settings(),
         pointer.results[ENHANCED_AUDIO.name].content_hash,
     ]
     keys = {speaker: digest([recipe, own]) for speaker, own in excerpts.items() if own}
     cached = _read_cache(path)
-    prints = {
+    by_key = {
         key: cached[key] if key in cached else _take(engine, pointer, excerpts[speaker])
         for speaker, key in keys.items()
     }
-    if prints.keys() != cached.keys():
+    if by_key.keys() != cached.keys():
         with engine.home.lock("registry"):  # or it could bring back a removed recording's folder
             if engine.registry.has(pointer.recording_id):
-                _write_cache(path, prints)
-    return {speaker: prints[keys[speaker]] if own else None for speaker, own in excerpts.items()}
+                _write_cache(path, by_key)
+    return {speaker: by_key[keys[speaker]] if own else None for speaker, own in excerpts.items()}
 
 
 def _excerpts(frame: pl.DataFrame) -> Excerpts:
@@ -94,10 +94,10 @@ def _excerpts(frame: pl.DataFrame) -> Excerpts:
         zip(*(frame[name].to_list() for name in columns), strict=True), purities, strict=True
     ):
         candidates[speaker] += [Candidate(Excerpt(*span), flags, purity)] if text else []
-    return {speaker: speaker_prints.cleanest(own) for speaker, own in candidates.items()}
+    return {speaker: embeddings.cleanest(own) for speaker, own in candidates.items()}
 
 
-def _take(engine: Engine, pointer: Pointer, excerpts: Sequence[Excerpt]) -> SpeakerPrint | None:
+def _take(engine: Engine, pointer: Pointer, excerpts: Sequence[Excerpt]) -> SpeakerEmbedding | None:
     enhanced = read_frame(engine.home, pointer.recording_id, pointer.results[ENHANCED_AUDIO.name])
     audio = Audio.open(engine.home.root / enhanced["audio_path"][0])
     info = pointer.results[RECORDINGS.name]
@@ -105,24 +105,24 @@ def _take(engine: Engine, pointer: Pointer, excerpts: Sequence[Excerpt]) -> Spea
     if enhanced["audio_path"][0] == recording.audio_path:
         audio = audio.mixed_as(recording)
     clips = [on_channel(audio, channel).read(start, end) for start, end, channel in excerpts]
-    return speaker_prints.take_print(clips, engine.adapters.get("embedding"))
+    return embeddings.embed_speaker(clips, engine.adapters.get("embedding"))
 
 
-def _read_cache(path: Path) -> Prints:
+def _read_cache(path: Path) -> Embeddings:
     try:
         with path.open("rb") as file, np.load(file) as rows:
             return {
-                key: SpeakerPrint(row[2:], int(row[0]), float(row[1])) if len(row) else None
+                key: SpeakerEmbedding(row[2:], int(row[0]), float(row[1])) if len(row) else None
                 for key, row in rows.items()
             }
     except (FileNotFoundError, EOFError, ValueError, BadZipFile):
         return {}
 
 
-def _write_cache(path: Path, prints: Prints) -> None:
+def _write_cache(path: Path, by_key: Embeddings) -> None:
     rows = {
         key: np.array([each.heard_ms, each.spread, *each.vector] if each else [], np.float32)
-        for key, each in prints.items()
+        for key, each in by_key.items()
     }
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **rows)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from sa_pipeline.audio.clips import Audio, Samples
-from sa_pipeline.models.calibration import Calibration
+from sa_pipeline.models.calibration import calibration_of
 from sa_pipeline.models.protocols import SpeakerEmbedder
-from sa_pipeline.speakers.clusters import Labels
+from sa_pipeline.speakers.clusters import Labels, membership, unit
 from sa_pipeline.speech.activity import Span
 from sa_pipeline.speech.phases import Phase
 
@@ -22,7 +22,7 @@ TYPICAL_SPREAD_VOTES = 3
 
 
 @dataclass(frozen=True)
-class VoicePrints:
+class Windows:
     """One row a window, in the order of the spans that the windows lie in."""
 
     vectors: Samples
@@ -30,6 +30,8 @@ class VoicePrints:
     ends: Labels
     owners: Labels
     """The index of each window's span."""
+    spread: float
+    """How much one voice varies here, judged by neighbouring windows with no pause between."""
 
     @property
     def seconds(self) -> Samples:
@@ -39,19 +41,21 @@ class VoicePrints:
         edges = np.flatnonzero(np.diff(self.owners, prepend=-1, append=-1))
         return [range(*pair) for pair in pairwise(edges.tolist())]
 
-    def spread(self, calibration: Calibration) -> float:
-        """How much one voice varies here, judged by neighbouring windows with no pause between."""
-        earlier = np.flatnonzero(self.owners[:-WINDOW_STEPS] == self.owners[WINDOW_STEPS:])
-        alike = np.einsum("ij,ij->i", self.vectors[:-WINDOW_STEPS], self.vectors[WINDOW_STEPS:])
-        usual = [calibration.spread] * TYPICAL_SPREAD_VOTES
-        return float(np.median([*(1 - alike[earlier]), *usual]))
+    def means(self, groups: Labels) -> Samples:
+        """The embedding of each group, given each window's."""
+        return unit(membership(groups).T @ (self.vectors * self.seconds[:, np.newaxis]))
 
 
-def take_prints(audio: Audio, spans: Sequence[Span], embedder: SpeakerEmbedder) -> VoicePrints:
+def embed_windows(audio: Audio, spans: Sequence[Span], embedder: SpeakerEmbedder) -> Windows:
     """Every span, of which there must be one, gets at least one window."""
-    windows = [(*window, owner) for owner, span in enumerate(spans) for window in _windows(span)]
-    vectors = embed_spans(audio, [Span(*window[:2]) for window in windows], embedder, Phase.VOICES)
-    return VoicePrints(np.array(list(vectors)), *np.array(windows).T)
+    own = [sliding(span, WINDOW_MS, WINDOW_STEPS) for span in spans]
+    windows, owners = list(chain(*own)), np.repeat(np.arange(len(own)), list(map(len, own)))
+    vectors = np.array(list(embed_spans(audio, windows, embedder, Phase.VOICES)))
+    alike = np.einsum("ij,ij->i", vectors[:-WINDOW_STEPS], vectors[WINDOW_STEPS:])
+    distances = 1 - alike[owners[:-WINDOW_STEPS] == owners[WINDOW_STEPS:]]
+    usual = [calibration_of(embedder).spread] * TYPICAL_SPREAD_VOTES
+    starts, ends = np.array(windows).T
+    return Windows(vectors, starts, ends, owners, float(np.median([*distances, *usual])))
 
 
 def embed_spans(
@@ -64,9 +68,9 @@ def embed_spans(
         yield from vectors
 
 
-def _windows(span: Span) -> list[Span]:
-    steps = round((span.duration - WINDOW_MS) * WINDOW_STEPS / WINDOW_MS)
+def sliding(span: Span, window_ms: int, steps_a_window: int) -> list[Span]:
+    steps = round((span.duration - window_ms) * steps_a_window / window_ms)
     if steps < 1:
         return [span]
-    starts = np.linspace(span.start, span.end - WINDOW_MS, steps + 1).astype(int).tolist()
-    return [Span(start, start + WINDOW_MS) for start in starts]
+    starts = np.linspace(span.start, span.end - window_ms, steps + 1).astype(int).tolist()
+    return [Span(start, start + window_ms) for start in starts]

@@ -1,4 +1,4 @@
-"""One print for each speaker of a recording, from a bounded amount of their cleanest speech."""
+"""One embedding for each speaker of a recording, from a bounded amount of their cleanest speech."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,10 +9,10 @@ import numpy as np
 from sa_pipeline.audio.clips import MODEL_RATE, Samples, to_frames
 from sa_pipeline.models.protocols import SpeakerEmbedder
 from sa_pipeline.speakers.clusters import unit
-from sa_pipeline.speakers.prints import WINDOW_MS
+from sa_pipeline.speakers.windows import WINDOW_MS
 
 VERSION = 1
-"""Raise it with any change here that changes a print: it keys the caches."""
+"""Raise it with any change here that changes an embedding: it keys the caches."""
 HEARD_MS = 40_000
 ENOUGH_CLEAN_MS = 5_000
 """Speech that may hold another voice is heard only for a speaker with less than this without."""
@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SpeakerPrint:
+class SpeakerEmbedding:
     vector: Samples
     """Of unit length."""
     heard_ms: int
@@ -60,7 +60,7 @@ def cleanest(candidates: Iterable[Candidate]) -> list[Excerpt]:
     return sorted(chosen, key=lambda excerpt: excerpt.start_time)
 
 
-def take_print(clips: Iterable[Samples], embedder: SpeakerEmbedder) -> SpeakerPrint | None:
+def embed_speaker(clips: Iterable[Samples], embedder: SpeakerEmbedder) -> SpeakerEmbedding | None:
     """None if the clips hold next to no sound."""
     speech = np.concatenate([np.zeros(0, np.float32), *map(_without_pauses, clips)])
     heard_ms = len(speech) * 1000 // MODEL_RATE
@@ -69,7 +69,7 @@ def take_print(clips: Iterable[Samples], embedder: SpeakerEmbedder) -> SpeakerPr
     count = -(-len(speech) // to_frames(WINDOW_MS, MODEL_RATE))
     mean = embedder.embed(np.array_split(speech, count)).mean(axis=0)
     spread = (1 - float(mean @ mean)) * count / (count - 1) if count > 1 else np.nan
-    return SpeakerPrint(unit(mean), heard_ms, spread)
+    return SpeakerEmbedding(unit(mean), heard_ms, spread)
 
 
 def _may_be_mixed(candidate: Candidate) -> bool:
