@@ -1,4 +1,8 @@
-"""What media files say about their own length, which FFmpeg does not pass on."""
+"""What media files say about their own length, which FFmpeg does not pass on.
+
+It takes the length of a cut WAV, Ogg or plain MP3 file from what is left. That a Matroska file ends
+early, or that an MP3's length is an estimate, it only logs. It skips junk in raw AAC in silence.
+"""
 
 import mmap
 import os
