@@ -1,15 +1,16 @@
 # What the Planning agent starts from. Evidence is listed strongest first; `weak` only supports.
-# Fields that share a scope and evidence are labelled in one request.
+# `names` are groups of fields, or fields that depart from their group.
+# Built-in fields that share a scope and evidence are labelled in one request.
 fields:
-  - names: [gender, age, accent]
+  - names: [speaker]
     evidence: [clip, speaker_history, speaker_speech]
     scope: speaker
     on_conflict: follow_speaker
-  - names: [pitch, speed, rhythm, tone, texture, pronunciation]
+  - names: [prosody, voice]
     evidence: [statistics, clip, voice_type]
     scope: segment
     on_conflict: follow_measurement
-  - names: [emotion]
+  - names: [affect]
     evidence: &affect [clip, emotion_prior, vocal_events, speaker_speech, neighbours]
     weak: [neighbours]
     scope: neighbours
@@ -19,12 +20,16 @@ fields:
     weak: [neighbours]
     scope: neighbours
     on_conflict: follow_audio
-  - names: [environment, background_sound]
+  - names: [scene]
     evidence: [clip, scene_events, acoustics, recording_scene]
     weak: [recording_scene]
     scope: recording
     on_conflict: follow_audio
-  - names: [caption]
+  - names: [other]
+    evidence: [clip]
+    scope: segment
+    on_conflict: abstain
+  - names: [meaning]
     evidence: [labels]
     scope: segment
     on_conflict: abstain

@@ -36,6 +36,7 @@ always:
 # words: for each class, what may be its {word}; the seed picks one. A class without is never said.
 # phrases: for a field, or for `field.class`, the word as a `manner` of speaking, a `clause` or a
 #   `tag`. The clause stands in for a kind that is missing.
+# other_phrases: the same for a field whose {title} and words are in its declaration.
 # forms: a prompt is one form, which is a list of sentences. Each puts phrases of one `kind` in `say`:
 #   the most remarkable at {lead}, and the next `parts` of the others at {parts}, joined as `clauses`
 #   (commas) or as a `list` (a, b and c). One that `repeats` does so until all is said.
@@ -132,6 +133,7 @@ en:
     background_sound.none: {manner: "against a {word} background", clause: "the background is {word}", tag: "{word} background"}
     environment: {manner: "{word}", clause: "it was recorded {word}", tag: "recorded {word}"}
     loudness: {manner: "at a {word} recording level", clause: "the recording level is {word}", tag: "{word} recording level"}
+  other_phrases: {manner: "with {word} {title}", clause: "the {title} is {word}", tag: "{title}: {word}"}
   forms:
     - - {say: "[{lead}, ]{someone} [speaks {accent}|is speaking][ {parts}]", kind: manner, parts: 2}
       - {say: "{parts}", parts: 2, join: list, repeats: true}
@@ -220,6 +222,7 @@ zh:
     background_sound.none: {clause: "背景{word}"}
     environment: {clause: "像是在{word}录的", manner: "像是在{word}", tag: "录于{word}"}
     loudness: {clause: "录音音量{word}"}
+  other_phrases: {clause: "{title}为{word}", tag: "{title}：{word}"}
   forms:
     - - {say: "{lead}[，{parts}]", parts: 1}
       - {say: "[{person}在说{accent}|{person}在说话|说的是{accent}]"}

@@ -38,9 +38,9 @@ def correct(
 ) -> None:
     """Correct one field of a segment. Corrections win over the models and outlast backfills.
 
-    FIELD is one of the 15, text, speaker_id, speaker_name or rejected. VALUE is a class such as
-    `happy`, a list such as `music,voices`, `none`, `unknown`, or your own words. Put `--` before
-    a VALUE that begins with a dash.
+    FIELD is one of the 15 or of your own, text, speaker_id, speaker_name or rejected. VALUE is a
+    class such as `happy`, a list such as `music,voices`, `none`, `unknown`, or your own words. Put
+    `--` before a VALUE that begins with a dash.
     """
     from sa_pipeline.stages.corrections import editing as corrections
     from sa_pipeline.store.corrections import key_of_correction
@@ -57,8 +57,7 @@ def correct(
     if mode == (False, True, False) and undo and segment_id is None and not whole_speaker:
         entry = corrections.undo(home, undo, [each.lower() for each in only])
     elif mode == (True, False, False) and segment_id and value is None and not whole_speaker:
-        fields = [field] if field else corrections.CONFIRMABLE_FIELDS
-        entry = corrections.confirm(home, segment_id, fields)
+        entry = corrections.confirm(home, segment_id, [field] if field else None)
     elif not any(mode) and segment_id and field and value is not None:
         entry = corrections.correct(home, segment_id, field, value, whole_speaker)
     else:

@@ -14,7 +14,7 @@ from sa_pipeline.cli.printing import one_line, print_json
 @click.argument("field")
 @json_option
 def explain(segment_id: str, field: str, as_json: bool) -> None:
-    """Show why a label says what it says. FIELD is one of the 15, text or speaker_id."""
+    """Show why a label says what it says. FIELD is a label's, text or speaker_id."""
     from sa_pipeline.operations.explain import explain as explained
     from sa_pipeline.store.home import Home
 

@@ -1,6 +1,7 @@
 """From `--profile` and `--set` to a validated profile."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from sa_pipeline.config.files import CONFIG_DIR, read_config
+from sa_pipeline.config.own_fields import OwnField
 from sa_pipeline.config.profile import Profile
 from sa_pipeline.errors import UsageError
 
@@ -114,9 +116,10 @@ def _parse_assignments(assignments: Iterable[str]) -> Layer:
             raise UsageError(f"--set takes KEY=VALUE, such as review.max_rounds=1: {assignment!r}")
         # Typed keys are left to the profile's own types, so that a model named 1.10 stays text.
         value = None if text in ("", "null") else text
-        if ".options." in key and value:
+        is_nested = key.startswith("fields") and text.startswith(("[", "{"))
+        if value and (".options." in key or (is_nested and not key.endswith(".definition"))):
             try:
-                value = yaml.safe_load(text)
+                value = yaml.load(text, _UniqueKeyLoader)
             except yaml.YAMLError as error:
                 raise UsageError(f"--set {key}: {text!r} is not a YAML value") from error
         _assign(layer, key, value, Path.cwd())
@@ -124,6 +127,8 @@ def _parse_assignments(assignments: Iterable[str]) -> Layer:
 
 
 def _assign(layer: Layer, dotted_key: str, value: Any, folder: Path) -> None:
+    if re.fullmatch(r"fields\.[^.]*\.classes", dotted_key) and isinstance(value, dict):
+        value = [value]  # whole, as a class may have a dot in it or be no text
     if isinstance(value, dict) and value:
         for key, inner in value.items():
             _assign(layer, f"{dotted_key}.{key}", inner, folder)
@@ -160,18 +165,28 @@ def _validated(layer: Layer, origin: str) -> Profile:
 
 
 def _explained(problem: Mapping[str, Any]) -> str:
-    key, value = ".".join(map(str, problem["loc"])), problem["input"]
+    key, value = ".".join(map(str, problem["loc"])).removesuffix(".[key]"), problem["input"]
+    reason = problem["msg"].removeprefix("Value error, ")
+    if own := re.match(r"fields\.([^.]*)(\.[a-z_]+)?", key):
+        key = own[0] if problem["type"] != "extra_forbidden" else key
+        if problem["type"] == "model_type":
+            return f"{key} is a section: give it a definition and classes."
+        if problem["type"] == "value_error" and not own[2]:
+            return f"{key}: {reason}."
+    if problem["type"] == "missing":
+        return f"{key} is missing."
     if problem["type"] == "extra_forbidden":
         if isinstance(value, dict) and value:
             key += f".{next(iter(value))}"
         known = ["extends", *_known_keys(Profile)]
+        known += _known_keys(OwnField, f"fields.{own[1]}.") if own else ()
         same_name = [other for other in known if other.endswith(f".{key}")]
         return f"unknown key {key!r}." + (
             f" Did you mean {same_name[0]!r}?" if same_name else suggestion(key, known)
         )
     if problem["type"] == "model_type":
         return f"{key} is a section: set {key}.backend or another of its keys."
-    return f"{key} is {value!r}: {problem['msg'].removeprefix('Value error, ')}."
+    return f"{key} is {value!r}: {reason}."
 
 
 def _known_keys(model: type[BaseModel], prefix: str = "") -> Iterable[str]:

@@ -1,24 +1,21 @@
 """The policies of the Planning and Review agents, from `assets_config/`."""
 
 from functools import cache
-from typing import Self, TypeVar
+from typing import Self, get_args
 
-from pydantic import ValidationError, model_validator
+from pydantic import model_validator
 
-from sa_pipeline.config.files import CONFIG_DIR, read_config
-from sa_pipeline.config.settings import Settings
-from sa_pipeline.errors import UsageError
+from sa_pipeline.config.settings import Settings, read_settings
 from sa_pipeline.schema.contracts import EvidenceKind, OnConflict, Scope
-from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.schema.fields import FIELDS, Field, Group
 
 PLANNING_FILE = "policy.yaml"
 REVIEW_FILE = "review.yaml"
 
-Policy = TypeVar("Policy", bound=Settings)
-
 
 class FieldPolicy(Settings):
     names: tuple[str, ...]
+    """Groups, and fields that depart from their group."""
     evidence: tuple[EvidenceKind, ...]
     weak: tuple[EvidenceKind, ...] = ()
     scope: Scope
@@ -38,9 +35,15 @@ class PlanningPolicy(Settings):
 
     @model_validator(mode="after")
     def _covers_each_field_once(self) -> Self:
-        if sorted(name for policy in self.fields for name in policy.names) != sorted(FIELDS):
-            raise ValueError(f"`names` must hold each of these once: {', '.join(FIELDS)}")
+        names = [name for policy in self.fields for name in policy.names]
+        groups = set(get_args(Group))
+        if len(set(names)) < len(names) or not groups <= set(names) <= {*groups, *FIELDS}:
+            raise ValueError(f"`names` holds each of {sorted(groups)} once, and any fields once")
         return self
+
+    def of(self, field: Field) -> FieldPolicy:
+        by_name = {name: policy for policy in self.fields for name in policy.names}
+        return by_name.get(field.name if field.name in FIELDS else "") or by_name[field.group]
 
 
 class ReviewPolicy(Settings):
@@ -65,16 +68,9 @@ class ReviewPolicy(Settings):
 
 @cache
 def planning_policy() -> PlanningPolicy:
-    return _load(PlanningPolicy, PLANNING_FILE)
+    return read_settings(PlanningPolicy, PLANNING_FILE)
 
 
 @cache
 def review_policy() -> ReviewPolicy:
-    return _load(ReviewPolicy, REVIEW_FILE)
-
-
-def _load(policy: type[Policy], name: str) -> Policy:
-    try:
-        return policy.model_validate(read_config(name))
-    except ValidationError as error:
-        raise UsageError(f"{CONFIG_DIR / name}: {error}") from None
+    return read_settings(ReviewPolicy, REVIEW_FILE)

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator
 
 from sa_pipeline.config.evaluation import EvaluationSettings
+from sa_pipeline.config.own_fields import Declaration, Name, OwnField
 from sa_pipeline.config.settings import Settings
 
 
@@ -85,9 +86,15 @@ class ReviewSettings(ServedSettings):
     """How often a field may be relabelled; 0 turns review off."""
 
 
-class PlanningSettings(Settings):
+class PlanningSwitches(Settings):
     use_context: bool = True
     use_priors: bool = True
+
+
+class PlanningSettings(PlanningSwitches):
+    """All that Planning takes from a profile."""
+
+    fields: dict[str, Declaration] = {}
 
 
 class Profile(Settings):
@@ -99,11 +106,17 @@ class Profile(Settings):
     transcript: RecognizerSettings
     emotion: StageSettings
     events: StageSettings
-    planning: PlanningSettings = PlanningSettings()
+    planning: PlanningSwitches = PlanningSwitches()
     labeling: ServedSettings
     review: ReviewSettings
+    fields: dict[Name, OwnField | None] = {}
+    """The user's own. None takes one away that the profile's file declares."""
     evaluation: EvaluationSettings = EvaluationSettings()
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: int | None = Field(default=None, ge=1)
     """None uses every core."""
     seed: int = 0
+
+    @property
+    def own_fields(self) -> dict[str, OwnField]:
+        return {name: each for name, each in sorted(self.fields.items()) if each}

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import NonNegativeInt, model_validator
 
-from sa_pipeline.config.settings import Settings
-from sa_pipeline.config.wording import expect_keys, read_words, slots
-from sa_pipeline.schema.fields import OBSERVED_FIELDS, SPEAKER_FIELDS, Intensity, LabelLanguage
+from sa_pipeline.config.settings import Settings, read_settings
+from sa_pipeline.config.wording import WORDED_FIELDS, expect_keys, slots
+from sa_pipeline.schema.fields import OBSERVED_FIELDS, Intensity, LabelLanguage
 from sa_pipeline.schema.traits import TRAITS
 
 WORDING_FILE = "style_prompts.yaml"
@@ -15,10 +15,13 @@ PROMPT_FIELDS = (*OBSERVED_FIELDS, *TRAITS)
 NONE = "none"
 """Stands for the empty list among a list field's classes."""
 
-_SPEAKER_SLOTS = (*SPEAKER_FIELDS, "person", "someone", "they", "their")
+SUBJECT_FIELDS = ("gender", "age", "accent")
+"""These have slots of their own, where a prompt says who speaks."""
+
+_SPEAKER_SLOTS = (*SUBJECT_FIELDS, "person", "someone", "they", "their")
 
 Kind = Literal["manner", "clause", "tag"]
-Phrase = Annotated[str, slots("word", "they", "their")]
+Phrase = Annotated[str, slots("word", "title", "they", "their")]
 ClassLists = dict[str, tuple[str, ...]]
 
 
@@ -40,10 +43,13 @@ class PromptWords(Settings):
     intensities: dict[Intensity, tuple[Annotated[str, slots("word")], ...]]
     words: dict[str, ClassLists]
     phrases: dict[str, dict[Kind, Phrase]]
+    other_phrases: dict[Kind, Phrase]
     forms: tuple[tuple[Sentence, ...], ...]
 
     def phrase(self, name: str, its_class: str, kind: Kind) -> str:
-        kinds = self.phrases.get(f"{name}.{its_class}", self.phrases[name])
+        kinds = self.phrases.get(f"{name}.{its_class}") or self.phrases.get(
+            name, self.other_phrases
+        )
         return kinds.get(kind) or kinds["clause"]
 
 
@@ -58,13 +64,14 @@ class PromptWording(Settings):
 
     @model_validator(mode="after")
     def _covers_every_field(self) -> Self:
-        expect_keys("order", (*self.order, *SPEAKER_FIELDS), PROMPT_FIELDS)
+        worded = (*WORDED_FIELDS, *TRAITS)
+        expect_keys("order", (*self.order, *SUBJECT_FIELDS), worded)
         for language, each in (("en", self.en), ("zh", self.zh)):
-            expect_keys(f"{language}.words", each.words, PROMPT_FIELDS)
+            expect_keys(f"{language}.words", each.words, worded)
             expect_keys(
                 f"{language}.phrases", [n for n in each.phrases if "." not in n], self.order
             )
-        for name in PROMPT_FIELDS:
+        for name in worded:
             expect_keys(f"zh.words.{name}", self.zh.words[name], self.en.words[name])
         return self
 
@@ -74,4 +81,4 @@ class PromptWording(Settings):
 
 @cache
 def prompt_wording() -> PromptWording:
-    return read_words(PromptWording, WORDING_FILE)
+    return read_settings(PromptWording, WORDING_FILE)

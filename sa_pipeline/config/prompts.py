@@ -1,17 +1,15 @@
 """The served models' prompts, from `assets_config/prompts/LANGUAGE/`."""
 
 import json
-from collections.abc import Mapping
 from functools import cache
 from typing import Any, ClassVar, Self, TypeVar, get_args
 
-from pydantic import ValidationError, model_validator
+from pydantic import model_validator
 
-from sa_pipeline.config.files import read_config
-from sa_pipeline.config.settings import Settings
-from sa_pipeline.errors import UsageError
+from sa_pipeline.config.settings import Settings, read_settings
+from sa_pipeline.config.wording import expect_keys
 from sa_pipeline.schema.contracts import EvidenceKind, OnConflict
-from sa_pipeline.schema.fields import OBSERVED_FIELDS, LabelLanguage
+from sa_pipeline.schema.fields import OBSERVED_FIELDS, Field, LabelLanguage
 
 
 class Prompt(Settings):
@@ -53,7 +51,7 @@ class LabelingPrompt(TaskPrompt):
 
     @model_validator(mode="after")
     def _covers_every_conflict(self) -> Self:
-        _expect("on_conflict", self.on_conflict, get_args(OnConflict))
+        expect_keys("on_conflict", self.on_conflict, get_args(OnConflict))
         return self
 
 
@@ -65,9 +63,12 @@ class Glossary(Prompt):
 
     @model_validator(mode="after")
     def _covers_every_field(self) -> Self:
-        _expect("fields", self.fields, OBSERVED_FIELDS)
-        _expect("evidence", self.evidence, get_args(EvidenceKind))
+        expect_keys("fields", {*self.fields, *OBSERVED_FIELDS}, OBSERVED_FIELDS)
+        expect_keys("evidence", self.evidence, get_args(EvidenceKind))
         return self
+
+    def meaning_of(self, field: Field) -> str:
+        return self.fields.get(field.name) or inert(field.definition)
 
 
 AnyPrompt = TypeVar("AnyPrompt", bound=Prompt)
@@ -81,9 +82,14 @@ def load_prompt(kind: type[AnyPrompt], language: LabelLanguage) -> AnyPrompt:
     return _validated(kind, _path(kind.NAME, language))
 
 
+def inert(text: str) -> str:
+    """`<` is escaped, or `<|im_end|>` in a user's words would end the message."""
+    return text.replace("<", "\\u003c")
+
+
 def quoted(data: Any) -> str:
-    """One line of JSON. `<` is escaped, or `<|im_end|>` in a transcript would end the message."""
-    return json.dumps(data, ensure_ascii=False).replace("<", "\\u003c")
+    """One line of JSON."""
+    return inert(json.dumps(data, ensure_ascii=False))
 
 
 def _path(name: str, language: str) -> str:
@@ -92,12 +98,4 @@ def _path(name: str, language: str) -> str:
 
 @cache
 def _validated(kind: type[Prompt], path: str) -> Any:
-    try:
-        return kind.model_validate(read_config(path))
-    except ValidationError as error:
-        raise UsageError(f"assets_config/{path}: {error}") from None
-
-
-def _expect(place: str, found: Mapping[Any, str], expected: tuple[str, ...]) -> None:
-    if missing := [name for name in expected if name not in found]:
-        raise ValueError(f"{place} lacks {', '.join(missing)}")
+    return read_settings(kind, path)

@@ -2,18 +2,17 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from typing import Annotated, Self, TypeVar, get_args
+from typing import Annotated, Self, get_args
 
-from pydantic import AfterValidator, ValidationError, model_validator
+from pydantic import AfterValidator, model_validator
 
-from sa_pipeline.config.files import read_config
-from sa_pipeline.config.settings import Settings
+from sa_pipeline.config.settings import Settings, read_settings
 from sa_pipeline.config.templates import check_template, fill
-from sa_pipeline.errors import UsageError
 from sa_pipeline.schema.fields import (
     FIELDS,
     OBSERVED_FIELDS,
     VOCAL_EVENTS,
+    Field,
     Intensity,
     LabelLanguage,
 )
@@ -21,6 +20,8 @@ from sa_pipeline.schema.traits import TRAITS
 
 UNKNOWN = "unknown"
 """The key of the words for a speaker whose gender or age is null."""
+WORDED_FIELDS = tuple(name for name in OBSERVED_FIELDS if not FIELDS[name].words)
+"""The files of wording must cover these. The others' words are in their declarations."""
 
 
 def slots(*names: str) -> AfterValidator:
@@ -117,7 +118,7 @@ class Wording(Settings):
     @model_validator(mode="after")
     def _covers_every_class(self) -> Self:
         genders, ages = ((*FIELDS[name].classes, UNKNOWN) for name in ("gender", "age"))
-        expect_keys("classes", self.classes, OBSERVED_FIELDS)
+        expect_keys("classes", self.classes, WORDED_FIELDS)
         for name, words in self.classes.items():
             expect_keys(f"classes.{name}", words, FIELDS[name].classes)
         expect_keys("traits", self.traits, TRAITS)
@@ -150,27 +151,26 @@ def expect_keys(place: str, found: Collection[str], expected: Collection[str]) -
         raise ValueError(f"{place}: missing {missing}, unknown {extra}")
 
 
-Words = TypeVar("Words", bound=Settings)
-
-
-def read_words(kind: type[Words], path: str) -> Words:
-    try:
-        return kind.model_validate(read_config(path))
-    except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))} {e['msg']}".strip() for e in error.errors())
-        raise UsageError(f"assets_config/{path}: {'; '.join(faults)}") from error
+read_words = read_settings
 
 
 @cache
 def load_wording(language: LabelLanguage) -> Wording:
-    return read_words(Wording, f"wording/{language}.yaml")
+    return read_settings(Wording, f"wording/{language}.yaml")
 
 
-def class_words(field: str, classes: Sequence[str], language: LabelLanguage) -> str:
+def words_of(field: Field, language: LabelLanguage) -> dict[str, ClassWords]:
+    if not field.words:
+        return load_wording(language).classes[field.name]
+    labels = zip(field.classes, field.words_in(language).classes, strict=True)
+    return {name: ClassWords(label=label) for name, label in labels}
+
+
+def class_words(field: Field | str, classes: Sequence[str], language: LabelLanguage) -> str:
     """The value of a label that says no more than its classes."""
+    words = words_of(FIELDS[field] if isinstance(field, str) else field, language)
     wording = load_wording(language)
-    labels = [wording.classes[field][name].label for name in classes]
-    return wording.listed(labels) or wording.none
+    return wording.listed([words[name].label for name in classes]) or wording.none
 
 
 def emotion_words(emotion: str, intensity: Intensity | None, language: LabelLanguage) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, get_args
 
 from sa_pipeline.config.prose import classes_named
-from sa_pipeline.config.wording import class_words, load_wording
+from sa_pipeline.config.wording import class_words, words_of
 from sa_pipeline.errors import UsageError
 from sa_pipeline.languages.text import simplified
 from sa_pipeline.schema.evaluation import ReviewOutcome
@@ -198,7 +198,7 @@ def _class_names(field: str) -> dict[str, str]:
     for name in FIELDS[field].classes:
         aliases = _DATA_SET_NAMES.get(field, {}).get(name, "").split()
         for language in get_args(LabelLanguage):
-            words = load_wording(language).classes[field][name]
+            words = words_of(FIELDS[field], language)[name]
             aliases += [words.label, words.caption or words.label]
         names |= dict.fromkeys(map(bare, aliases), name)
     return names | _code_names(field)

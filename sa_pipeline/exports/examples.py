@@ -1,6 +1,7 @@
 """One training example: a clip, its labels and its style prompts."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 from typing import Any, get_args
@@ -11,8 +12,8 @@ from sa_pipeline.exports.clips import Wav
 from sa_pipeline.exports.destination import Folder
 from sa_pipeline.exports.request import TrainingOptions
 from sa_pipeline.exports.style_prompt import style_prompts
-from sa_pipeline.schema.annotations import Annotation
-from sa_pipeline.schema.fields import LabelLanguage, label_language_for
+from sa_pipeline.schema.annotations import Annotation, flattened
+from sa_pipeline.schema.fields import Field, LabelLanguage, label_language_for
 from sa_pipeline.stages.annotations.style import Style
 
 _ANNOTATION = TypeAdapter(Annotation)
@@ -29,6 +30,7 @@ class Example:
     """The one prompt, for a trainer that takes one. Empty if nothing is known."""
     prompts: dict[str, list[str]]
     metadata: dict[str, str]
+    own_fields: Mapping[str, Field]
 
     @property
     def id(self) -> str:
@@ -51,7 +53,7 @@ class Example:
             "split": self.split,
             "text_description": self.description,
             "style_prompts": self.prompts,
-            **_ANNOTATION.dump_python(self.annotation, mode="json"),
+            **flattened(_ANNOTATION.dump_python(self.annotation, mode="json"), self.own_fields),
             "metadata": self.metadata,
         }
 
@@ -71,7 +73,10 @@ def prompted_style(annotation: Annotation, hears_diction: bool) -> Style:
 
 
 def prompts_for(
-    annotation: Annotation, options: TrainingOptions, hears_diction: bool
+    annotation: Annotation,
+    options: TrainingOptions,
+    hears_diction: bool,
+    own: Mapping[str, Field] | None = None,
 ) -> tuple[str, dict[str, list[str]]]:
     """The description, and the prompts by language. No other segment has a say in them."""
     style, seed = (
@@ -80,7 +85,7 @@ def prompts_for(
     )
     asked = options.prompt_language or label_language_for(annotation.language)
     prompts = {
-        language: style_prompts(style, language, options.prompts, seed, options.prompt_fields)
+        language: style_prompts(style, language, options.prompts, seed, options.prompt_fields, own)
         if asked in (language, "both")
         else []
         for language in get_args(LabelLanguage)

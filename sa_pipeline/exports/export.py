@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from sa_pipeline.config.loading import suggestion
 from sa_pipeline.config.prompt_wording import PROMPT_FIELDS
 from sa_pipeline.engine.recompose import apply_pending
 from sa_pipeline.engine.runner import Engine
@@ -36,6 +35,8 @@ from sa_pipeline.exports.tally import Tally
 from sa_pipeline.exports.withholding import for_training, speaker_names
 from sa_pipeline.operations.voices import match_voices
 from sa_pipeline.schema.tables import ANNOTATIONS, SEGMENT_CLIPS
+from sa_pipeline.stages.contracts.declared import merged
+from sa_pipeline.stages.corrections.naming import check_fields
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registry import Registry
 from sa_pipeline.store.replacements import replaced_ids
@@ -61,8 +62,10 @@ def export(home: Home, request: Request, progress: Progress = lambda *_: None) -
             cause = f"there is nothing to export: {home.root} has no annotations"
             raise _with_failures([cause], snapshot.failures)
         check_columns(request.metadata, sources.values())
+        own = merged({each for source in sources.values() for each in source.own_fields.values()})
+        check_fields(request.options.prompt_fields, (*PROMPT_FIELDS, *own), "--prompt-fields: ")
         tally = Tally(failures=snapshot.failures, unannotated=snapshot.unannotated)
-        with selecting(home, snapshot.folder, folder.scratch) as selection:
+        with selecting(home, snapshot.folder, folder.scratch, own) as selection:
             job = _Job(request, sources, selection, progress, tally)
             job.select(home, kind, behind)
             if isinstance(kind, TrainingFormat):
@@ -82,11 +85,6 @@ def _checked_call(home: Home, request: Request, kind: Format) -> Path:
         raise UsageError(f"an option is not a number: {' '.join(options.flags())}")
     if sum(options.held_out.values()) >= 1:
         raise UsageError("--validation and --test are shares, and together leave nothing to train")
-    if unknown := [name for name in options.prompt_fields if name not in PROMPT_FIELDS]:
-        raise UsageError(
-            f"--prompt-fields: {unknown[0]!r} is not one of {', '.join(PROMPT_FIELDS)}."
-            + suggestion(unknown[0], PROMPT_FIELDS)
-        )
     out = checked_destination(request.out, home, request.overwrite)
     if isinstance(kind, TrainingFormat):
         kind.check_destination(out)
@@ -208,10 +206,11 @@ class _Job:
         names = speaker_names(source.rows(ANNOTATIONS), self.options) if is_strict else {}
         for stored in without_manifest(rows, source.described, metadata):
             wav = render(audio, clips[stored.segment_id], self.options)
-            row = for_training(stored, self.options, wav.sample_rate)
+            row = for_training(stored, self.options, wav.sample_rate, source.own_fields)
             row = replace(row, speaker_name=names.get(row.segment_id, row.speaker_name))
-            prompts = prompts_for(row, self.options, source.hears_diction)
-            yield Example(row, wav, *speakers[row.segment_id], split, *prompts, metadata)
+            prompts = prompts_for(row, self.options, source.hears_diction, source.own_fields)
+            voice = speakers[row.segment_id]
+            yield Example(row, wav, *voice, split, *prompts, metadata, source.own_fields)
 
     @contextmanager
     def _reading(self, recording_id: str, unwritten: Mapping[str, Speaker]) -> Iterator[None]:

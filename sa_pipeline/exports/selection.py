@@ -26,6 +26,7 @@ from sa_pipeline.exports.conditions import (
 )
 from sa_pipeline.exports.request import TRAIN
 from sa_pipeline.schema.annotations import Annotation
+from sa_pipeline.schema.fields import Field
 from sa_pipeline.schema.frames import to_frame
 from sa_pipeline.schema.tables import ANNOTATIONS, RECORDINGS
 from sa_pipeline.schema.voices import ID_DIGITS, VOICE_PREFIX, Voice
@@ -48,7 +49,7 @@ _CANDIDATES = f"""
            coalesce(v.voice_id, '{VOICE_PREFIX}' || md5(recording_id || speaker_id)[:{ID_DIGITS}])
                AS voice_id,
            r.path, r.metadata
-    FROM (SELECT * REPLACE (coalesce(checked_fields, []) AS checked_fields) FROM snapshot) AS a
+    FROM labelled AS a
     LEFT JOIN matched_voices AS v USING (recording_id, speaker_id)
     LEFT JOIN recordings AS r USING (recording_id)"""
 
@@ -206,10 +207,12 @@ class Selection:
 
 
 @contextmanager
-def selecting(home: Home, annotations: Path, scratch: Path) -> Iterator[Selection]:
+def selecting(
+    home: Home, annotations: Path, scratch: Path, own: Mapping[str, Field]
+) -> Iterator[Selection]:
     copy_catalog(home, scratch / "selection.duckdb")
     with duckdb.connect(scratch / "selection.duckdb", config=_CONFIG) as connection:
-        _create_candidates(connection, annotations)
+        _create_candidates(connection, annotations, own)
         try:
             yield Selection(connection)
         except duckdb.Error as error:
@@ -225,22 +228,41 @@ def kept_by_default(recordings: Mapping[str, Sequence[Annotation]]) -> set[str]:
             to_frame(ANNOTATIONS, rows).write_parquet(Path(scratch, f"{recording_id}.parquet"))
         connection.execute(f"SET temp_directory = {quoted(scratch)}")
         connection.execute(empty_view(RECORDINGS))
-        _create_candidates(connection, Path(scratch))
+        _create_candidates(connection, Path(scratch), {})
         selection = Selection(connection)
         selection.apply(None, [NOT_REJECTED, *DEFAULT_FILTER])
         selection.remove_repeats()
         return {segment_id for _, kept in selection.segments() for segment_id in kept}
 
 
-def _create_candidates(connection: duckdb.DuckDBPyConnection, annotations: Path) -> None:
+def _create_candidates(
+    connection: duckdb.DuckDBPyConnection, annotations: Path, own: Mapping[str, Field]
+) -> None:
     for statement in (
         "SET enable_progress_bar = false",
         asset_view(replace(ANNOTATIONS, name="snapshot"), files(annotations)),
         """CREATE TABLE matched_voices (
                recording_id TEXT, speaker_id TEXT, voice_id TEXT, split_group TEXT)""",
+        _labelled_view(own),
         _CANDIDATES,
     ):
         connection.execute(statement)
+
+
+def _labelled_view(own: Mapping[str, Field]) -> str:
+    """With the user's own fields where the built-in ones are. Their names are plain words."""
+    classes, confidence, values = "classes", "confidence", ""
+    for name, field in own.items():
+        label = f"[label FOR label IN own_fields IF label.field = '{name}'][1]"
+        held = f"{label}.classes" if field.is_list else f"{label}.classes[1]"
+        classes = f'struct_insert({classes}, "{name}" := {held})'
+        confidence = f'struct_insert({confidence}, "{name}" := {label}.confidence)'
+        values += f', {label}.value AS "{name}"'
+    return f"""
+        CREATE VIEW labelled AS
+        SELECT * REPLACE (coalesce(checked_fields, []) AS checked_fields,
+                          {classes} AS classes, {confidence} AS confidence){values}
+        FROM snapshot"""
 
 
 @contextmanager

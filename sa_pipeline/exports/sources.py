@@ -17,6 +17,7 @@ from sa_pipeline.exports.inference import Described, described_in
 from sa_pipeline.exports.readiness import unready_recordings
 from sa_pipeline.inputs.text import fold
 from sa_pipeline.schema.annotations import Annotation
+from sa_pipeline.schema.fields import Field
 from sa_pipeline.schema.frames import from_frame
 from sa_pipeline.schema.speech import Recording
 from sa_pipeline.schema.tables import (
@@ -28,6 +29,7 @@ from sa_pipeline.schema.tables import (
     Row,
     Table,
 )
+from sa_pipeline.stages.contracts.declared import own_fields_of
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import ResultInfo, read_pointer, result_path
 from sa_pipeline.store.registry import Registry
@@ -57,6 +59,7 @@ class Source:
     described: Described | None
     hears_diction: bool
     """Its labeler listens for `pronunciation`, and does not take the recogniser's confidence."""
+    own_fields: dict[str, Field]
 
     def rows(self, table: Table[Row], segment_ids: Collection[str] | None = None) -> list[Row]:
         try:
@@ -141,6 +144,7 @@ def take_snapshot(home: Home, folder: Path, revise: Revise | None = None) -> Sna
             shared.setdefault(models, models),
             described_in(results),
             _hears_diction(results),
+            own_fields_of(results),
         )
     return snapshot
 

@@ -37,7 +37,7 @@ class Tally:
         self.milliseconds[split] += length
         self.recording_ids.add(row.recording_id)
         self.checks.update(row.checked_fields)
-        for name, found in {"language": row.language, **row.classes, **row.traits}.items():
+        for name, found in {"language": row.language, **row.all_classes, **row.traits}.items():
             names = found or ["none"] if isinstance(found, tuple) else [found or UNKNOWN]
             for each in set(names):
                 self.classes[name][each] += length

@@ -9,8 +9,8 @@ from sa_pipeline.config.wording import load_wording
 from sa_pipeline.exports.inference import without_emotion
 from sa_pipeline.exports.request import TrainingOptions
 from sa_pipeline.languages.text import has_han
-from sa_pipeline.schema.annotations import Annotation
-from sa_pipeline.schema.fields import FIELDS, LabelLanguage, label_language_for
+from sa_pipeline.schema.annotations import Annotation, OwnLabel
+from sa_pipeline.schema.fields import FIELDS, Field, LabelLanguage, label_language_for
 from sa_pipeline.schema.traits import TRAITS, Traits
 from sa_pipeline.stages.annotations.caption import compose_caption
 from sa_pipeline.stages.annotations.speakers import renamed
@@ -18,12 +18,15 @@ from sa_pipeline.stages.annotations.style import Style
 from sa_pipeline.stages.annotations.traits import channel_class
 from sa_pipeline.stages.priors.scales import pitch_class
 
-_SCENE_FIELDS = tuple(name for name, field in FIELDS.items() if field.group == "scene")
 
-
-def for_training(annotation: Annotation, options: TrainingOptions, sample_rate: int) -> Annotation:
+def for_training(
+    annotation: Annotation, options: TrainingOptions, sample_rate: int, own: Mapping[str, Field]
+) -> Annotation:
     withheld = _withheld(annotation, options)
-    nulls: dict[str, Any] = dict.fromkeys([*annotation.disputed_fields, *withheld])
+    if options.audio == "enhanced":
+        withheld += [name for name, field in (FIELDS | dict(own)).items() if field.group == "scene"]
+    unsaid = [*annotation.disputed_fields, *withheld]
+    nulls: dict[str, Any] = {name: None for name in unsaid if name in FIELDS}
     row = replace(
         annotation,
         **nulls,
@@ -31,6 +34,10 @@ def for_training(annotation: Annotation, options: TrainingOptions, sample_rate: 
         classes=annotation.classes | nulls,
         confidence=annotation.confidence | nulls,
         traits=_as_exported(annotation.traits, options, sample_rate),
+        own_fields=tuple(
+            OwnLabel(each.field, None, None, None) if each.field in unsaid else each
+            for each in annotation.own_fields
+        ),
     )
     if "caption" in row.checked_fields or (not withheld and row.traits == annotation.traits):
         return row
@@ -51,14 +58,15 @@ def speaker_names(rows: Iterable[Annotation], options: TrainingOptions) -> dict[
 
 
 def _withheld(annotation: Annotation, options: TrainingOptions) -> list[str]:
+    own = {each.field: each.confidence for each in annotation.own_fields}
     withheld = [
         field
-        for field, confidence in annotation.confidence.items()
+        for field, confidence in (annotation.confidence | own).items()
         if confidence is not None and confidence < options.min_confidence
     ]
     if "gender" in withheld and _pitch_needs_gender(annotation):
         withheld.append("pitch")
-    return [*withheld, *(_SCENE_FIELDS if options.audio == "enhanced" else ())]
+    return withheld
 
 
 def _pitch_needs_gender(annotation: Annotation) -> bool:

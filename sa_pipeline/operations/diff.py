@@ -7,10 +7,12 @@ from typing import Any
 
 from sa_pipeline.engine.runner import FINAL_ASSET
 from sa_pipeline.errors import DamageError
-from sa_pipeline.schema.fields import COMPOSED_FIELDS, OBSERVED_FIELDS
+from sa_pipeline.schema.annotations import flattened
+from sa_pipeline.schema.fields import COMPOSED_FIELDS
 from sa_pipeline.schema.frames import to_current_layout
 from sa_pipeline.schema.speech import intersection_over_union
 from sa_pipeline.schema.tables import ANNOTATIONS
+from sa_pipeline.stages.contracts.declared import own_fields_of
 from sa_pipeline.store.changes import Change
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.lineage import EXPLAINED_FIELDS
@@ -48,14 +50,7 @@ class Diff:
 
 def diff_of(home: Home, change: Change) -> Diff:
     diff = Diff()
-    columns = [
-        "segment_id",
-        "start_time",
-        "end_time",
-        "classes",
-        "checked_fields",
-        *EXPLAINED_FIELDS,
-    ]
+    names = dict.fromkeys(EXPLAINED_FIELDS)
     for earlier in change.earlier_pointers():
         recording_id = earlier.recording_id
         current = read_pointer(home, recording_id)
@@ -73,11 +68,15 @@ def diff_of(home: Home, change: Change) -> Diff:
         if old.content_hash == new.content_hash:
             diff.segments["compared"] += new.rows
             continue
+        own = own_fields_of(earlier.results) | own_fields_of(current.results)
+        names |= dict.fromkeys(own)
+        frames = (read_frame(home, recording_id, info) for info in (old, new))
         before, after = (
-            to_current_layout(ANNOTATIONS, read_frame(home, recording_id, info))
-            .select(columns)
-            .to_dicts()
-            for info in (old, new)
+            [
+                flattened(row, own)
+                for row in to_current_layout(ANNOTATIONS, f).drop("words").to_dicts()
+            ]
+            for f in frames
         )
         pairs = list(paired_by_time(before, after))
         diff.segments["compared"] += len(pairs)
@@ -85,17 +84,17 @@ def diff_of(home: Home, change: Change) -> Diff:
         diff.segments["added"] += len(after) - len(pairs)
         for was, now in pairs:
             diff.segments["moved"] += was["segment_id"] != now["segment_id"]
-            _compare(diff, was, now)
-    diff.fields = {name: diff.fields[name] for name in EXPLAINED_FIELDS if name in diff.fields}
+            _compare(diff, was, now, (*EXPLAINED_FIELDS, *own))
+    diff.fields = {name: diff.fields[name] for name in names if name in diff.fields}
     return diff
 
 
-def _compare(diff: Diff, was: Record, now: Record) -> None:
+def _compare(diff: Diff, was: Record, now: Record, names: tuple[str, ...]) -> None:
     corrected = now["checked_fields"]
-    for name in EXPLAINED_FIELDS:
+    for name in names:
         if name in corrected or (corrected and name in COMPOSED_FIELDS):
             continue  # a person's doing, not the backfill's
-        is_reclassed = name in OBSERVED_FIELDS and was["classes"][name] != now["classes"][name]
+        is_reclassed = was["classes"].get(name) != now["classes"].get(name)
         if was[name] == now[name] and not is_reclassed:
             continue
         entry = diff.fields.setdefault(name, FieldDiff())

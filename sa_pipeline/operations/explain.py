@@ -14,6 +14,7 @@ from sa_pipeline.schema.tables import CORRECTIONS, TABLES
 from sa_pipeline.schema.traits import unknown_traits
 from sa_pipeline.speech.language_tracking import is_language_unsure
 from sa_pipeline.speech.text_check import mismatch
+from sa_pipeline.stages.contracts.declared import own_fields_of
 from sa_pipeline.stages.corrections.corrected import contradicts_a_person
 from sa_pipeline.stages.corrections.naming import check_fields, pointer_holding, unknown_segment
 from sa_pipeline.store.home import Home
@@ -24,8 +25,8 @@ from sa_pipeline.store.views import asset_view, empty_view, files, quoted
 
 def explain(home: Home, segment_id: str, field: str) -> dict[str, Any]:
     """The row of the `explanations` view, from one recording's files, with traits and doubts."""
-    check_fields([field], EXPLAINED_FIELDS)
     pointer = pointer_holding(home, segment_id)
+    check_fields([field], (*EXPLAINED_FIELDS, *own_fields_of(pointer.results)))
     recording_id = pointer.recording_id
     with duckdb.connect() as connection:
         if CORRECTIONS.name not in pointer.results:  # annotated by a release without them

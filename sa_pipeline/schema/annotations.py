@@ -1,7 +1,8 @@
 """The final record. Its attributes, in order, are the keys of the final JSON."""
 
-from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, make_dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from sa_pipeline.schema.columns import (
     Column,
@@ -12,7 +13,7 @@ from sa_pipeline.schema.columns import (
     SpeakerId,
     StartTime,
 )
-from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
+from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS, Field
 from sa_pipeline.schema.speech import OwnChannel, SpokenText, Words
 from sa_pipeline.schema.traits import TRAITS, Traits, unknown_traits
 
@@ -45,8 +46,18 @@ def _defined(name: str) -> Column:
     return Column(f"{FIELDS[name].definition} Null means unknown.")
 
 
+@dataclass(frozen=True, slots=True)
+class OwnLabel:
+    """The label of a user's own field. In a list, so that no profile changes the columns."""
+
+    field: str
+    value: str | None
+    classes: tuple[str, ...] | None
+    confidence: float | None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Annotation:
+class _Spoken:
     speaker_id: SpeakerId
     speaker_name: Annotated[str, Column("A name given, else the number and age band.")]
     start_time: StartTime
@@ -54,19 +65,23 @@ class Annotation:
     language: Language
     text: Annotated[str, Column("The transcript.")]
     text_and_paralanguage: Annotated[str, Column("The transcript with pauses and vocal events.")]
-    gender: Annotated[str | None, _defined("gender")]
-    age: Annotated[str | None, _defined("age")]
-    accent: Annotated[str | None, _defined("accent")]
-    pitch: Annotated[str | None, _defined("pitch")]
-    speed: Annotated[str | None, _defined("speed")]
-    rhythm: Annotated[str | None, _defined("rhythm")]
-    tone: Annotated[str | None, _defined("tone")]
-    texture: Annotated[str | None, _defined("texture")]
-    pronunciation: Annotated[str | None, _defined("pronunciation")]
-    emotion: Annotated[str | None, _defined("emotion")]
-    paralinguistic: Annotated[str | None, _defined("paralinguistic")]
-    environment: Annotated[str | None, _defined("environment")]
-    background_sound: Annotated[str | None, _defined("background_sound")]
+
+
+if TYPE_CHECKING:
+    _Labelled = _Spoken
+else:
+    _Labelled = make_dataclass(
+        "_Labelled",
+        [(name, Annotated[str | None, _defined(name)], None) for name in OBSERVED_FIELDS],
+        bases=(_Spoken,),
+        frozen=True,
+        slots=True,
+        kw_only=True,
+    )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Annotation(_Labelled):
     caption: Annotated[str | None, _defined("caption")]
     contextual_inference: Annotated[str | None, _defined("contextual_inference")]
     recording_id: RecordingId
@@ -95,3 +110,29 @@ class Annotation:
     traits: Annotated[
         Traits, Column("Each measured trait's class.", keys=dict.fromkeys(TRAITS, str))
     ] = field(default_factory=unknown_traits)
+    own_fields: Annotated[
+        tuple[OwnLabel, ...], Column("The labels of the fields that the profile declares.")
+    ] = ()
+
+    def value_of(self, name: str) -> str | None:
+        own = {each.field: each.value for each in self.own_fields}
+        return own[name] if name in own else getattr(self, name)
+
+    @property
+    def all_classes(self) -> Classes:
+        return self.classes | {each.field: each.classes for each in self.own_fields}
+
+
+def class_or_list(of: Field, classes: tuple[str, ...] | None) -> str | tuple[str, ...] | None:
+    return classes if of.is_list else next(iter(classes or ()), None)
+
+
+def flattened(record: Mapping[str, Any], own: Mapping[str, Field]) -> dict[str, Any]:
+    """With the user's own fields where the built-in ones are: by name, and in the two maps."""
+    stored = {each["field"]: each for each in record.get("own_fields") or ()}
+    flat = {**record, "classes": {**record["classes"]}, "confidence": {**record["confidence"]}}
+    for name, declared in own.items():
+        label = stored.get(name, {})
+        flat[name], flat["confidence"][name] = label.get("value"), label.get("confidence")
+        flat["classes"][name] = class_or_list(declared, label.get("classes"))
+    return flat

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from sa_pipeline.schema.fields import NAME_PATTERN
 from sa_pipeline.schema.ids import RECORDING_ID_PATTERN, SEGMENT_ID_PATTERN
 
 
@@ -32,4 +33,5 @@ SpeakerId = Annotated[str, Column("The speaker, within this recording.", pattern
 StartTime = Annotated[int, Column("Milliseconds from the recording's start.", minimum=0)]
 EndTime = Annotated[int, Column("Milliseconds from the recording's start.", minimum=1)]
 Language = Annotated[str | None, Column("The spoken language, as an ISO 639 code.")]
+FieldName = Annotated[str, Column("The field: built in, or a user's own.", pattern=NAME_PATTERN)]
 SampleRate = Annotated[int, Column("Samples a second.", minimum=1)]

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from sa_pipeline.schema.columns import Column, RecordingId
+from sa_pipeline.schema.columns import Column, FieldName, RecordingId
 from sa_pipeline.schema.fields import FIELDS, SPEAKER_FIELDS, Intensity, LabelLanguage
 from sa_pipeline.schema.ids import SEGMENT_ID_PATTERN
 
 CHECKABLE_FIELDS = (*FIELDS, "text", "speaker_id")
 CORRECTABLE_FIELDS = (*CHECKABLE_FIELDS, "speaker_name", "rejected")
-WHOLE_SPEAKER_FIELDS = (*SPEAKER_FIELDS, "speaker_id", "speaker_name")
 GRADED_BY = {"pitch": "gender", "speed": "text"}
 """Labels that must be graded again when another field changes."""
 RESTING_ON_SPEAKER = ("speaker_id", *SPEAKER_FIELDS, "pitch")
@@ -18,6 +17,7 @@ YES, NO = "yes", "no"
 """The values of `rejected`."""
 
 State = Literal["applied", "replaced", "undone", "unplaced", "pending"]
+IN_FORCE = ("applied", "pending")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +88,7 @@ class PlacedEdit:
         Column("The segment that it falls on; null if none.", pattern=SEGMENT_ID_PATTERN),
     ]
     correction_id: Annotated[str, Column("The entry in the log, by which it is undone.")]
-    field: Annotated[str, Column("What was corrected.", one_of=CORRECTABLE_FIELDS)]
+    field: FieldName
     action: Annotated[Literal["correct", "confirm"], Column("A new value, or the old one upheld.")]
     value: Annotated[str | None, Column("The value in words; null means unknown.")]
     classes: Annotated[tuple[str, ...] | None, Column("Null if the words name no class.")]

@@ -1,11 +1,21 @@
-"""The 15 fields and their classes."""
+"""The built-in fields and their classes. docs/fields.md says how to add one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 LabelLanguage = Literal["zh", "en"]
 Intensity = Literal["weak", "medium", "strong"]
-Group = Literal["speaker", "prosody", "voice", "affect", "scene", "meaning"]
+Group = Literal["speaker", "prosody", "voice", "affect", "scene", "other", "meaning"]
+NAME_PATTERN = "[a-z][a-z0-9_]{0,39}"
+
+
+@dataclass(frozen=True)
+class Words:
+    language: LabelLanguage
+    title: str
+    classes: tuple[str, ...]
+    """In the order of the field's."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +26,19 @@ class Field:
     classes: tuple[str, ...] = ()
     is_list: bool = False
     """A list field holds any number of its classes; an empty list means that there is none."""
+    words: tuple[Words, ...] = ()
+    """For a field that the files of wording do not name."""
+
+    @property
+    def is_shared(self) -> bool:
+        """One class tends to hold for a whole speaker or recording."""
+        return self.group in ("speaker", "scene") and not self.is_list
+
+    def takes(self, classes: Sequence[str]) -> bool:
+        return set(classes) <= set(self.classes) and (self.is_list or len(classes) == 1)
+
+    def words_in(self, language: LabelLanguage) -> Words:
+        return next(each for each in self.words if each.language == language)
 
 
 VOCAL_EVENTS = ("laugh", "cough", "breath", "sigh", "cry", "sneeze", "throat_clear", "scream")
@@ -115,7 +138,8 @@ _FIELDS = (
 )
 
 FIELDS: dict[str, Field] = {field.name: field for field in _FIELDS}
-OBSERVED_FIELDS = tuple(field.name for field in _FIELDS if field.group != "meaning")
+OBSERVED = {field.name: field for field in _FIELDS if field.group != "meaning"}
+OBSERVED_FIELDS = tuple(OBSERVED)
 COMPOSED_FIELDS = tuple(field.name for field in _FIELDS if field.group == "meaning")
 CLOSED_FIELDS = ("gender", "age")
 """Their words say no more than their class."""

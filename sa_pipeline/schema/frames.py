@@ -37,7 +37,7 @@ def to_frame(table: Table[Row], rows: Sequence[Row]) -> pl.DataFrame:
             pl.Series(
                 column.name,
                 [
-                    _listed((row[column.parent] if column.parent else row)[column.name])
+                    listed((row[column.parent] if column.parent else row)[column.name])
                     for row in plain
                 ],
                 dtype=column_dtype(column),
@@ -48,12 +48,12 @@ def to_frame(table: Table[Row], rows: Sequence[Row]) -> pl.DataFrame:
     )
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     """Polars takes a nested tuple for a row, not for a list."""
     if isinstance(value, tuple):
-        return [_listed(item) for item in value]
+        return [listed(item) for item in value]
     if isinstance(value, dict):
-        return {key: _listed(item) for key, item in value.items()}
+        return {key: listed(item) for key, item in value.items()}
     return value
 
 

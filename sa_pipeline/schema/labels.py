@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from sa_pipeline.schema.columns import Column, RecordingId, SegmentId, share
-from sa_pipeline.schema.fields import OBSERVED_FIELDS, Intensity
-
-ObservedField = Annotated[str, Column("The field.", one_of=OBSERVED_FIELDS)]
+from sa_pipeline.schema.columns import Column, FieldName, RecordingId, SegmentId, share
+from sa_pipeline.schema.fields import Intensity
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +30,7 @@ class Label:
 class Prediction:
     recording_id: RecordingId
     segment_id: SegmentId
-    field: ObservedField
+    field: FieldName
     label: Annotated[Label, Column("The first answer.", inline=True)]
 
 
@@ -40,7 +38,7 @@ class Prediction:
 class Review:
     recording_id: RecordingId
     segment_id: SegmentId
-    field: ObservedField
+    field: FieldName
     round: Annotated[int, Column("0 judges the prediction; later rounds judge revisions.", 0)]
     label: Annotated[Label, Column("The label that was judged.", inline=True)]
     verdict: Annotated[Literal["accepted", "disputed", "unreviewed"], Column("The verdict.")]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sa_pipeline.schema.contracts import Contract
+from sa_pipeline.schema.fields import OBSERVED, Field
 from sa_pipeline.schema.priors import Prior
 from sa_pipeline.schema.speech import Segment, Transcript
 
@@ -19,6 +20,11 @@ class SegmentState:
     @property
     def segment_id(self) -> str:
         return self.segment.segment_id
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        """Those that a labeler is asked for: the built-in ones, and then the user's own."""
+        return OBSERVED | {n: c.declaration for n, c in self.contracts.items() if c.declaration}
 
 
 def join_state(

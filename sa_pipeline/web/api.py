@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
 from typing import Any, Literal
+from zlib import crc32
 
 import polars as pl
 from pydantic import BaseModel, Field
@@ -12,11 +13,13 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from sa_pipeline.operations.explain import explain
+from sa_pipeline.schema.annotations import flattened
 from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, LogEntry
-from sa_pipeline.schema.fields import SPEAKER_FIELDS
+from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.schema.ids import RECORDING_ID_PATTERN, recording_of
 from sa_pipeline.schema.tables import ANNOTATIONS
 from sa_pipeline.stages.corrections import editing as corrections
+from sa_pipeline.stages.corrections.preview import IS_IN_FORCE
 from sa_pipeline.store.corrections import entry_number, key_of_correction
 from sa_pipeline.store.home import Home
 from sa_pipeline.web import search, sound, stale
@@ -25,7 +28,7 @@ from sa_pipeline.web.history import HistorySearch, history, last_entry
 from sa_pipeline.web.index import Index
 from sa_pipeline.web.rows import IS_REJECTED, SECONDS
 from sa_pipeline.web.snapshot import Snapshot, logged_corrections
-from sa_pipeline.web.unapplied import IS_IN_FORCE
+from sa_pipeline.web.vocabulary import vocabulary
 
 Given = Mapping[str, Any]
 """A request's query, or its JSON."""
@@ -67,6 +70,11 @@ class Api:
         self.index.close()
         self.applier.close()
 
+    def vocabulary(self, given: Given) -> dict[str, Any]:
+        self.index.catch_up()
+        own = self.index.own_fields
+        return vocabulary(own) | {"declared": _stamp(own)}
+
     def pulse(self, given: Given) -> dict[str, Any]:
         # Read first, so that once nothing is being saved the index holds all that was.
         waiting, failures = self.applier.waiting, self.applier.failures
@@ -74,6 +82,7 @@ class Api:
         loaded, recordings = self.index.progress
         return {
             "version": self.index.version,
+            "declared": _stamp(self.index.own_fields),
             "loaded": loaded,
             "recordings": recordings,
             "saving": len((waiting | self.applier.waiting) - failures.keys()),
@@ -103,12 +112,12 @@ class Api:
         return Response(peaks, media_type="application/octet-stream")
 
     def segments(self, given: Given) -> dict[str, Any]:
-        wanted = search.Search.from_query(given)
+        wanted = search.Search.from_query(given, self.index.own_fields)
         found = search.page(self._rows(wanted), wanted)
         return found | {"rows": self._named(found["rows"])}
 
     def distributions(self, given: Given) -> dict[str, Any]:
-        wanted = search.Search.from_query(given)
+        wanted = search.Search.from_query(given, self.index.own_fields)
         found = search.distributions(self._rows(wanted), wanted)
         return found | {"speakers": self._named(found["speakers"])}
 
@@ -122,7 +131,7 @@ class Api:
         taken = {speaker["speaker_id"].casefold() for speaker in speakers}
         new_ids = (f"spk_{number:02}" for number in count(len(speakers) + 1))
         return found[0] | {
-            "words": {field: record[field] for field in CHECKABLE_FIELDS},
+            "words": {field: record[field] for field in (*CHECKABLE_FIELDS, *snapshot.own_fields)},
             "channel": record["channel"],
             "traits": record["traits"] or {},
             "speakers": speakers,
@@ -204,7 +213,7 @@ class Api:
         if recording_id := recording_of(segment_id):
             snapshot = self._snapshot(recording_id)
             for record in snapshot.annotations.filter(segment_id=segment_id).to_dicts():
-                return snapshot, record
+                return snapshot, flattened(record, snapshot.own_fields)
         raise _no_segment(segment_id)
 
     def _rows(self, wanted: search.Search) -> pl.DataFrame:
@@ -224,6 +233,11 @@ class Api:
         return rows.filter(state="unplaced")["correction_id"].n_unique()
 
 
+def _stamp(own: Mapping[str, object]) -> int:
+    """It tells a page that its vocabulary is out of date."""
+    return crc32(repr(own).encode())
+
+
 def _speakers(rows: pl.DataFrame) -> list[dict[str, Any]]:
     speakers = rows.group_by("speaker_id").agg(
         pl.col("speaker_name").first(), segments=pl.len(), seconds=SECONDS.sum()
@@ -238,10 +252,11 @@ def _others_of_speaker(snapshot: Snapshot, record: Mapping[str, Any]) -> list[st
 
 def _checked_elsewhere(snapshot: Snapshot, record: Mapping[str, Any]) -> dict[str, int]:
     """By field, how many single segments' checks a correction of the whole speaker replaces."""
+    fields = FIELDS | snapshot.own_fields
     rows = snapshot.corrections.filter(
         IS_IN_FORCE,
         ~pl.col("is_whole_speaker"),
-        pl.col("field").is_in(SPEAKER_FIELDS),
+        pl.col("field").is_in([name for name, each in fields.items() if each.group == "speaker"]),
         pl.col("segment_id").is_in(_others_of_speaker(snapshot, record)),
     )
     return dict(rows.group_by("field").len().iter_rows())

@@ -21,7 +21,6 @@ from sa_pipeline.web.api import Api
 from sa_pipeline.web.composer import Composer
 from sa_pipeline.web.guard import Guard
 from sa_pipeline.web.stale import StaleViewError
-from sa_pipeline.web.vocabulary import vocabulary
 
 STATIC_DIR = Path(__file__).with_name("static")
 
@@ -41,7 +40,7 @@ def create_app(home: Home, materialize: Callable[[Home, str], None] | None = Non
     routes = [
         Route("/", lambda request: FileResponse(STATIC_DIR / "index.html")),
         Mount("/static", StaticFiles(directory=STATIC_DIR)),
-        _route("GET", "/vocabulary", lambda given: vocabulary()),
+        _route("GET", "/vocabulary", api.vocabulary),
         _route("GET", "/pulse", api.pulse),
         _route("GET", "/recordings", api.recordings),
         _route("GET", "/recordings/{recording_id}", api.recording),

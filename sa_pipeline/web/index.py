@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from sa_pipeline.schema.fields import Field
+from sa_pipeline.stages.contracts.declared import merged
 from sa_pipeline.store.corrections import log_key, logged_keys
 from sa_pipeline.store.home import Home
 from sa_pipeline.web.history import entries_of
@@ -55,6 +57,9 @@ class Index:
         self.rows = lean(NO_ANNOTATIONS)
         """Every segment, in the order of its id."""
         self.recordings: dict[str, dict[str, Any]] = {}
+        self.own_fields: dict[str, Field] = {}
+        """Those of any recording. The rows have their columns before this names them."""
+        self._declared: dict[str, dict[str, Field]] = {}
         self.version = ""
         self.progress = (0, 1)
         self._placed_entries = self._stray_entries = entries_of(NO_CORRECTIONS)
@@ -135,12 +140,16 @@ class Index:
             if not news:
                 return
             found = {each: snapshot for each, snapshot in news.items() if snapshot}
-            rows = lean(pl.concat([NO_ANNOTATIONS, *(s.annotations for s in found.values())]))
-            rows = rows.sort("segment_id")
+            self._declared = {k: v for k, v in self._declared.items() if k not in news}
+            self._declared |= {k: s.own_fields for k, s in found.items() if s.own_fields}
+            own = merged({field for each in self._declared.values() for field in each.values()})
+            stored = pl.concat([NO_ANNOTATIONS, *(s.annotations for s in found.values())])
+            rows = lean(stored, own).sort("segment_id")
             corrections = pl.concat([NO_CORRECTIONS, *(s.corrections for s in found.values())])
             counts = rows.group_by("recording_id").agg(**_COUNTS)
             counts_of = counts.rows_by_key("recording_id", named=True, unique=True)
             self.rows = _spliced(self.rows, rows, sorted(news))
+            self.own_fields = own
             others = self._placed_entries.filter(~pl.col("recording_id").is_in(list(news)))
             self._placed_entries = pl.concat([others, entries_of(corrections)], rechunk=True)
             self.recordings = {k: v for k, v in self.recordings.items() if k not in news} | {
@@ -182,5 +191,5 @@ def _spliced(old: pl.DataFrame, new: pl.DataFrame, recording_ids: list[str]) -> 
         start, stop = _bounds(old, recording_id)
         pieces += [old[at:start], new[slice(*_bounds(new, recording_id))]]
         at = stop
-    rows = pl.concat([old.clear(), *filter(len, [*pieces, old[at:]])])
+    rows = pl.concat([old.clear(), new.clear(), *filter(len, [*pieces, old[at:]])], how="diagonal")
     return rows.rechunk() if rows.n_chunks() > MOST_CHUNKS else rows

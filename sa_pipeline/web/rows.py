@@ -1,5 +1,6 @@
 """A recording's annotations as the flat, lean rows that the page filters and sorts."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
@@ -21,7 +22,9 @@ def read_annotations(path: Path) -> pl.DataFrame:
     """Today's columns, less the word times, whichever release wrote the rows."""
     stored = pl.scan_parquet(path, glob=False).drop("words")
     rows = pl.concat([NO_ANNOTATIONS.lazy(), stored], how="diagonal_relaxed")
-    return rows.with_columns(pl.col("checked_fields").fill_null([])).collect(engine="in-memory")
+    return rows.with_columns(pl.col("checked_fields", "own_fields").fill_null([])).collect(
+        engine="in-memory"
+    )
 
 
 def is_checked(field: str) -> pl.Expr:
@@ -39,27 +42,33 @@ def doubt(field: str) -> pl.Expr:
     )
 
 
-def _class(field: str) -> pl.Expr:
+def _label(field: str) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
+    """Its words, classes and confidence. Recordings may differ on whether an own one is a list."""
+    if field not in FIELDS:
+        own = pl.col("own_fields").list.filter(pl.element().struct["field"] == field).list.first()
+        return own.struct["value"], own.struct["classes"], own.struct["confidence"]
     kind = pl.Enum(FIELDS[field].classes)
-    return pl.col("classes").struct[field].cast(pl.List(kind) if FIELDS[field].is_list else kind)
+    classes = pl.col("classes").struct[field].cast(pl.List(kind) if FIELDS[field].is_list else kind)
+    return pl.col(field), classes, pl.col("confidence").struct[field]
 
 
-def lean(annotations: pl.DataFrame) -> pl.DataFrame:
+def lean(annotations: pl.DataFrame, own: Collection[str] = ()) -> pl.DataFrame:
     measures = pl.col("measures").struct
-    is_open = [pl.col(name).is_not_null() & ~is_checked(name) for name in JUDGED_FIELDS]
-    confidences = {name: pl.col("confidence").struct[name] for name in OBSERVED_FIELDS} | {
-        name: measures[measure] for name, measure in CONFIDENCE_MEASURES.items()
-    }
+    labels = {name: _label(name) for name in (*OBSERVED_FIELDS, *own)}
+    judged = {name: (words, sure) for name, (words, _, sure) in labels.items()}
+    judged = {n: (pl.col(n), measures[each]) for n, each in CONFIDENCE_MEASURES.items()} | judged
+    is_open = [words.is_not_null() & ~is_checked(name) for name, (words, _) in judged.items()]
     return (
         annotations.lazy()
         .select(
             *("recording_id", "segment_id", "start_time", "end_time", "speaker_id"),
             *("speaker_name", "language", "text", "flags", "disputed_fields", "checked_fields"),
-            *map(_class, OBSERVED_FIELDS),
-            *(each.cast(pl.Float32).alias(f"{n}_confidence") for n, each in confidences.items()),
+            *(classes.alias(name) for name, (_, classes, _) in labels.items()),
+            *(sure.cast(pl.Float32).alias(f"{n}_confidence") for n, (_, sure) in judged.items()),
             measures["snr_db"].cast(pl.Float32),
+            pl.col("own_fields").list.eval(pl.element().struct["field"]),
             is_done=IS_REJECTED | ~pl.any_horizontal(is_open),
         )
-        .with_columns(doubt=pl.sum_horizontal(map(doubt, JUDGED_FIELDS)).cast(pl.Float32))
+        .with_columns(doubt=pl.sum_horizontal(map(doubt, judged)).cast(pl.Float32))
         .collect()
     )

@@ -8,8 +8,16 @@ from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 from sa_pipeline.config.wording import UNKNOWN
 from sa_pipeline.schema.annotations import Flag
-from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS
-from sa_pipeline.web.rows import IS_REJECTED, JUDGED_FIELDS, SECONDS, doubt, is_checked
+from sa_pipeline.schema.fields import FIELDS, OBSERVED
+from sa_pipeline.schema.fields import Field as Declared
+from sa_pipeline.web.rows import (
+    CONFIDENCE_MEASURES,
+    IS_REJECTED,
+    JUDGED_FIELDS,
+    SECONDS,
+    doubt,
+    is_checked,
+)
 
 NONE = "none"
 FLAGS: tuple[str, ...] = get_args(Flag)
@@ -23,16 +31,16 @@ MEASURES = {
 """Each number to filter by, with the edges of its histogram."""
 
 
-def _choices(name: str) -> tuple[str, ...]:
-    if name == "flag":
-        return (*FLAGS, NONE)
-    return (*FIELDS[name].classes, *([NONE] if FIELDS[name].is_list else []), UNKNOWN)
-
-
-FACETS = {name: _choices(name) for name in (*OBSERVED_FIELDS, "flag")}
+def facets_of(own: Mapping[str, Declared]) -> dict[str, tuple[str, ...]]:
+    return {
+        name: tuple(dict.fromkeys((*field.classes, *[NONE] * field.is_list, UNKNOWN)))
+        for name, field in (OBSERVED | dict(own)).items()
+    } | {"flag": (*FLAGS, NONE)}
 
 
 class Search(BaseModel, frozen=True, extra="forbid"):
+    choices: dict[str, tuple[str, ...]]
+    """What each facet offers in this home."""
     text: str = ""
     speaker: str = ""
     speaker_id: str = ""
@@ -53,13 +61,14 @@ class Search(BaseModel, frozen=True, extra="forbid"):
     limit: int = Field(100, ge=0, le=500)
 
     @classmethod
-    def from_query(cls, query: Mapping[str, str]) -> Self:
+    def from_query(cls, query: Mapping[str, str], own: Mapping[str, Declared]) -> Self:
         given: dict[str, Any] = {"facets": {}, "minimum": {}, "maximum": {}}
+        given["choices"] = facets_of(own)
         parts = {"min": "minimum", "max": "maximum"}
         plain = {}
         for key, value in query.items():
             bound, _, measure = key.partition("_")
-            if key in FACETS:
+            if key in given["choices"]:
                 given["facets"][key] = value.split(",")
             elif bound in parts and measure in MEASURES:
                 given[parts[bound]][measure] = value
@@ -70,10 +79,11 @@ class Search(BaseModel, frozen=True, extra="forbid"):
     @model_validator(mode="after")
     def _names_known_things(self) -> Self:
         for name, choices in self.facets.items():
-            if wrong := set(choices) - set(FACETS[name]):
-                raise ValueError(f"{name} has no {min(wrong)!r}: use {', '.join(FACETS[name])}")
-        if self.field not in (None, *JUDGED_FIELDS):
-            raise ValueError(f"field must be one of {', '.join(JUDGED_FIELDS)}")
+            if wrong := set(choices) - set(known := self.choices[name]):
+                raise ValueError(f"{name} has no {min(wrong)!r}: use {', '.join(known)}")
+        judged = [name for name in (*CONFIDENCE_MEASURES, *self.choices) if name != "flag"]
+        if self.field not in (None, *judged):
+            raise ValueError(f"field must be one of {', '.join(judged)}")
         return self
 
     def conditions(self) -> Iterator[pl.Expr]:
@@ -94,6 +104,8 @@ class Search(BaseModel, frozen=True, extra="forbid"):
         yield from (MEASURES[name][0] < bound for name, bound in self.maximum.items())
         if self.order == "queue":
             yield ~(IS_REJECTED | is_checked(self.field)) if self.field else ~pl.col("is_done")
+            if self.field not in (None, *JUDGED_FIELDS):
+                yield pl.col("own_fields").list.contains(self.field)
 
 
 def _mentions(column: str, text: str) -> pl.Expr:
@@ -104,9 +116,11 @@ def _has(name: str, choice: str) -> pl.Expr:
     column = pl.col("flags" if name == "flag" else name)
     if choice == UNKNOWN:
         return column.is_null()
-    if name != "flag" and not FIELDS[name].is_list:
+    if name in FIELDS and not FIELDS[name].is_list:
         return column == choice
-    return column.list.len() == 0 if choice == NONE else column.list.contains(choice)
+    if choice == NONE:  # a class too, in an own field that is no list
+        return column.cast(pl.List(pl.String)).list.join(",").is_in(["", NONE])
+    return column.list.contains(choice)
 
 
 def page(rows: pl.DataFrame, search: Search) -> dict[str, Any]:
@@ -142,7 +156,7 @@ def distributions(rows: pl.DataFrame, search: Search) -> dict[str, Any]:
         "speaker_count": len(speakers),
         "speakers": speakers.head(TOP_SPEAKERS).to_dicts(),
         "languages": _largest(found, "language").to_dicts(),
-        "facets": {name: _facet(found, name) for name in FACETS},
+        "facets": {name: _facet(found, name, each) for name, each in search.choices.items()},
         "histograms": {name: _histogram(found, *MEASURES[name]) for name in MEASURES},
     }
 
@@ -159,16 +173,16 @@ def _shares(keyed: pl.DataFrame) -> dict[Any, dict[str, Any]]:
     return {row.pop("key"): row for row in keyed.group_by("key").agg(**_SHARE).to_dicts()}
 
 
-def _facet(found: pl.DataFrame, name: str) -> dict[str, dict[str, Any]]:
+def _facet(found: pl.DataFrame, name: str, choices: Sequence[str]) -> dict[str, dict[str, Any]]:
     keyed = found.select("seconds", key="flags" if name == "flag" else name)
     if keyed.schema["key"] == pl.List:
         size = pl.col("key").list.len()
         shares = _shares(keyed.filter(size > 0).explode("key"))
         by_size = _shares(keyed.with_columns(key=size))
-        shares |= {NONE: by_size.get(0, _NO_SHARE), None: by_size.get(None, _NO_SHARE)}
+        shares = {NONE: by_size.get(0, _NO_SHARE), None: by_size.get(None, _NO_SHARE)} | shares
     else:
         shares = _shares(keyed)
-    return {each: shares.get(None if each == UNKNOWN else each, _NO_SHARE) for each in FACETS[name]}
+    return {each: shares.get(None if each == UNKNOWN else each, _NO_SHARE) for each in choices}
 
 
 def _histogram(

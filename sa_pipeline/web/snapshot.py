@@ -12,16 +12,18 @@ from sa_pipeline.engine.runner import Engine
 from sa_pipeline.engine.status import status_of
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.schema.annotations import MISMATCH_MEASURES
+from sa_pipeline.schema.fields import Field
 from sa_pipeline.schema.frames import to_frame
 from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, RECORDINGS
+from sa_pipeline.stages.contracts.declared import own_fields_of
 from sa_pipeline.stages.corrections.editing import list_corrections
+from sa_pipeline.stages.corrections.preview import IS_IN_FORCE, previewed
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer, read_pointer, result_path
 from sa_pipeline.store.registration import Registration
 from sa_pipeline.store.registry import Registry
 from sa_pipeline.store.results import read_frame
 from sa_pipeline.web.rows import NO_ANNOTATIONS, read_annotations
-from sa_pipeline.web.unapplied import IS_IN_FORCE, with_unapplied
 
 NO_CORRECTIONS = to_frame(CORRECTIONS, [])
 UNREADABLE = (PipelineError, OSError, ValidationError, pl.exceptions.PolarsError)
@@ -35,6 +37,7 @@ class Snapshot:
     annotations: pl.DataFrame = field(default_factory=NO_ANNOTATIONS.clone)
     corrections: pl.DataFrame = field(default_factory=NO_CORRECTIONS.clone)
     is_pending: bool = False
+    own_fields: dict[str, Field] = field(default_factory=dict)
 
 
 class _Standing(NamedTuple):
@@ -72,6 +75,7 @@ def _read_results(home: Home, snapshot: Snapshot) -> None:
     # Asked first: if they land in between, the log and the results merely agree.
     snapshot.is_pending = is_pending(home, recording_id)
     snapshot.pointer = pointer = read_pointer(home, recording_id)
+    snapshot.own_fields = own_fields_of(pointer.results)
     if info := pointer.results.get(RECORDINGS.name):
         recording = read_frame(home, recording_id, info)
         snapshot.about |= {name: recording[name][0] for name in ("duration_ms", "warning")}
@@ -85,7 +89,7 @@ def _read_results(home: Home, snapshot: Snapshot) -> None:
         snapshot.corrections = logged_corrections(home, recording_id)
     if snapshot.is_pending:
         stored, now = snapshot.corrections, logged_corrections(home, recording_id)
-        snapshot.annotations = with_unapplied(home, pointer, snapshot.annotations, stored, now)
+        snapshot.annotations = previewed(home, pointer, snapshot.annotations, stored, now)
         snapshot.corrections = now
     if len(snapshot.corrections):
         snapshot.annotations = _with_merges_checked(snapshot.annotations, snapshot.corrections)
@@ -116,7 +120,7 @@ def _with_merges_checked(annotations: pl.DataFrame, corrections: pl.DataFrame) -
 def _standing(engine: Engine | None, registration: Registration, snapshot: Snapshot) -> _Standing:
     if engine is None:
         if failure := snapshot.pointer.failure:
-            is_hopeless = failure.hopeless_fingerprint is not None
+            is_hopeless = failure.permanent_for is not None
             return _Standing("failed", f"{failure.asset}: {failure.reason}", is_hopeless)
         return _Standing("done" if ANNOTATIONS.name in snapshot.pointer.results else "pending")
     status = status_of(engine, registration)

@@ -7,6 +7,7 @@ import polars as pl
 
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, RESTING_ON_SPEAKER
+from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.web.history import CHANGED_BY, MADE_BY, entries_of, last_entry
 
 SHOWN_ENTRIES = 8
@@ -40,7 +41,7 @@ def check_edit(
     told = set(news.filter(segment_id=record["segment_id"])["field"])
     values = [
         {"field": name, "was": seen[name], "now": record[name]}
-        for name in (*CHECKABLE_FIELDS, "speaker_name")
+        for name in (*CHECKABLE_FIELDS, "speaker_name", *record["classes"].keys() - FIELDS)
         if name in seen and seen[name] != record[name] and name not in told
     ]
     if len(news) or values:

@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from sa_pipeline.config import wording
+from sa_pipeline.config import settings, wording
 from sa_pipeline.config.files import read_config
 from sa_pipeline.config.prose import classes_named
 from sa_pipeline.config.templates import fill
@@ -88,6 +88,6 @@ def test_a_template_takes_the_first_known_choice_and_never_reads_its_slots():
 def test_a_faulty_wording_file_is_refused_by_name(monkeypatch, spoil, message):
     words = copy.deepcopy(read_config("wording/en.yaml"))
     spoil(words)
-    monkeypatch.setattr(wording, "read_config", lambda path: words)
+    monkeypatch.setattr(settings, "read_config", lambda path: words)
     with pytest.raises(UsageError, match=f"wording/en.yaml.*{message}"):
         wording.load_wording.__wrapped__("en")

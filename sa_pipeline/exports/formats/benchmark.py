@@ -71,7 +71,7 @@ def without_unheard_checks(annotations: pl.DataFrame, corrections: pl.DataFrame)
 
 
 def _checked_values(row: Annotation) -> Reference:
-    return {n: getattr(row, n) for n in row.checked_fields if getattr(row, n)}
+    return {n: row.value_of(n) for n in row.checked_fields if row.value_of(n)}
 
 
 def write(folder: Folder, selected: Selected) -> None:

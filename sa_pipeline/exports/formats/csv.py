@@ -39,7 +39,7 @@ def write_table(path: Path, columns: list[str], rows: Iterable[dict[str, Any]]) 
 
 
 def _cells(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    del record["words"]
+    del record["words"], record["own_fields"]
     for language, prompts in record.pop("style_prompts").items():
         record |= {f"style_prompt_{language}_{n}": text for n, text in enumerate(prompts, 1)}
     record["classes"] = {k: ["none"] if v == [] else v for k, v in record["classes"].items()}

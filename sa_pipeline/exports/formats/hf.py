@@ -43,6 +43,9 @@ _SCHEMA = pa.schema(
         "traits": pa.struct(dict.fromkeys(TRAITS, _TEXT)),
         "confidence": pa.struct(dict.fromkeys(OBSERVED_FIELDS, _NUMBER)),
         "measures": pa.struct(dict.fromkeys(MEASURES, _NUMBER)),
+        "own_fields": pa.list_(
+            pa.struct({"field": _TEXT, "value": _TEXT, "classes": _TEXTS, "confidence": _NUMBER})
+        ),
         "flags": _TEXTS,
         "checked_fields": _TEXTS,
         "recording_id": _TEXT,

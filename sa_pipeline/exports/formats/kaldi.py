@@ -53,7 +53,8 @@ def write(folder: Folder, split: str, examples: Iterable[Example]) -> None:
 
 
 def _values(example: Example, folder: Folder) -> tuple[str, ...]:
-    instruction = f"You are a helpful assistant. {example.description}".strip()
+    description = _RESERVED.sub(r"\g<0> ", example.description)
+    instruction = f"You are a helpful assistant. {description}".strip()
     return (
         str(folder.final / example.save_wav(folder)),
         _RESERVED.sub(r"\g<0> ", one_line(example.annotation.text)),

@@ -23,7 +23,7 @@ def write(folder: Folder, split: str, examples: Iterable[Example]) -> None:
                 "voice_id": example.voice_id,
                 "text_description": example.description,
                 "style_prompts": example.prompts,
-                "classes": annotation.classes,
+                "classes": example.record()["classes"],
                 "traits": annotation.traits,
                 "metadata": example.metadata or None,
             }

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import Any
 
 from sa_pipeline.config.wording import load_wording
-from sa_pipeline.schema.annotations import MEASURES, Annotation, Classes, Flag
-from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, YES, PlacedEdit
-from sa_pipeline.schema.fields import FIELDS, OBSERVED_FIELDS, LabelLanguage
+from sa_pipeline.schema.annotations import MEASURES, Annotation, OwnLabel
+from sa_pipeline.schema.corrections import PlacedEdit
+from sa_pipeline.schema.fields import LabelLanguage
 from sa_pipeline.schema.labels import Label, Review
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.speech.language_tracking import is_language_unsure
@@ -24,12 +24,15 @@ from sa_pipeline.stages.corrections.corrected import (
     contradicts_a_person,
     corrected_reviews,
     corrected_states,
+    write_into,
 )
 from sa_pipeline.stages.timelines.cutting import OTHER_VOICE_MS
 
 SINGING_FLAG_SCORE = 0.6
 
-_TAKEN_AS_TYPED = ("speaker_name", "caption", "contextual_inference")
+_OF_THE_SEGMENT = (
+    *("recording_id", "segment_id", "speaker_id", "start_time", "end_time", "language", "channel"),
+)
 
 Reviews = Mapping[str, Review]
 
@@ -63,58 +66,29 @@ def compose_annotations(
     annotations = []
     for state in states:
         segment, reviews = state.segment, reviews_of[state.segment_id]
-        labels = {field: reviews[field].label for field in OBSERVED_FIELDS}
-        values: dict[str, Any] = {field: label.value for field, label in labels.items()}
-        trusted = _undisputed(reviews)
+        trusted, own = _undisputed(reviews), corrections_of[state.segment_id]
         events = trusted["paralinguistic"].classes if "paralinguistic" in trusted else None
-        own = corrections_of[state.segment_id]
-        values["speaker_name"] = names[segment.speaker_id]
         traits = traits_of[state.segment_id]
-        values["caption"] = compose_caption(Style.of_labels(trusted, traits), wording)
-        values["contextual_inference"] = compose_inference(state, numbers, label_language)
-        values |= {field: own[field].value for field in _TAKEN_AS_TYPED if field in own}
-        annotations.append(
-            Annotation(
-                speaker_id=segment.speaker_id,
-                start_time=segment.start_time,
-                end_time=segment.end_time,
-                language=segment.language,
-                text=state.transcript.text,
-                text_and_paralanguage=tag_paralanguage(state, events or (), wording),
-                **values,
-                recording_id=segment.recording_id,
-                segment_id=segment.segment_id,
-                flags=_flags(state, reviews, own, judged[state.segment_id], unplaced),
-                disputed_fields=tuple(field for field in OBSERVED_FIELDS if field not in trusted),
-                classes=_classes(labels),
-                confidence={field: label.confidence for field, label in labels.items()},
-                measures=_measures(state),
-                words=state.transcript.words,
-                spoken_text=state.transcript.spoken_text,
-                channel=segment.channel,
-                checked_fields=_checked_fields(own),
-                traits=traits,
-            )
-        )
+        record: dict[str, Any] = {
+            **{name: getattr(segment, name) for name in _OF_THE_SEGMENT},
+            **{name: getattr(state.transcript, name) for name in ("text", "words", "spoken_text")},
+            "speaker_name": names[segment.speaker_id],
+            "text_and_paralanguage": tag_paralanguage(state, events or (), wording),
+            "caption": compose_caption(Style.of_labels(trusted, traits), wording),
+            "contextual_inference": compose_inference(state, numbers, label_language),
+            "flags": _flags(state, reviews, own, judged[state.segment_id], unplaced),
+            "measures": _measures(state),
+            "traits": traits,
+            **{name: {} for name in ("classes", "confidence", "own_fields", "disputed_fields")},
+        }
+        write_into(record, {name: reviews[name] for name in state.fields if name in reviews}, own)
+        record["own_fields"] = tuple(OwnLabel(**each) for each in record["own_fields"])
+        annotations.append(Annotation(**record))
     return annotations
 
 
 def _undisputed(reviews: Reviews) -> dict[str, Label]:
     return {field: row.label for field, row in reviews.items() if row.verdict != "disputed"}
-
-
-def _classes(labels: Mapping[str, Label]) -> Classes:
-    return {
-        field: label.classes if FIELDS[field].is_list else label.only_class
-        for field, label in labels.items()
-    }
-
-
-def _checked_fields(corrections: Corrections) -> tuple[str, ...]:
-    """Whoever merges two speakers has not heard each of their segments."""
-    speaker = corrections.get("speaker_id")
-    unheard = "speaker_id" if speaker and speaker.is_whole_speaker else None
-    return tuple(field for field in CHECKABLE_FIELDS if field in corrections and field != unheard)
 
 
 def _flags(
@@ -123,7 +97,7 @@ def _flags(
     corrections: Corrections,
     by_models: Reviews,
     unplaced: Sequence[PlacedEdit],
-) -> tuple[Flag, ...]:
+) -> list[str]:
     sounds = reviews["background_sound"].label.classes
     if sounds is None:  # a correction that names no class does not say that the music is gone
         sounds = by_models["background_sound"].label.classes
@@ -133,7 +107,6 @@ def _flags(
         segment.start_time, segment.end_time, state.transcript.text, unplaced
     )
     applies = {
-        "disputed": any(row.verdict == "disputed" for row in reviews.values()),
         "overlap": segment.overlap_ratio * segment.duration_ms >= OTHER_VOICE_MS,
         "clipped": is_clipped(acoustics),
         "music": "music" in (sounds or ()),
@@ -141,9 +114,8 @@ def _flags(
         "noisy": is_noisy(acoustics),
         "doubtful_text": is_doubtful(state.transcript)
         or ("text" not in corrections and is_suspect),
-        "rejected": "rejected" in corrections and corrections["rejected"].value == YES,
     }
-    return tuple(flag for flag in get_args(Flag) if applies.get(flag))
+    return [flag for flag, holds in applies.items() if holds]
 
 
 def _measures(state: SegmentState) -> dict[str, float | None]:

@@ -22,10 +22,10 @@ class Style:
     def of(cls, annotation: Annotation) -> "Style":
         classes = {
             name: (found,) if isinstance(found, str) else found
-            for name, found in {**annotation.classes, **annotation.traits}.items()
+            for name, found in {**annotation.all_classes, **annotation.traits}.items()
             if found is not None and name not in annotation.disputed_fields
         }
-        return cls(classes, _intensities().get(annotation.emotion or ""))
+        return cls(classes, _intensities().get(annotation.value_of("emotion") or ""))
 
     @classmethod
     def of_labels(cls, labels: Mapping[str, Label], traits: Traits) -> "Style":

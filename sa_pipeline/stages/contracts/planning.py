@@ -7,7 +7,7 @@ from sa_pipeline.config.policy import FieldPolicy, PlanningPolicy, planning_poli
 from sa_pipeline.config.profile import PlanningSettings
 from sa_pipeline.models.hearing import MIN_BASELINE_CLIPS
 from sa_pipeline.schema.contracts import Contract, EvidenceKind, SpeakerHistory
-from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.schema.fields import FIELDS, Field
 from sa_pipeline.schema.priors import Acoustics, Prior, Statistics
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.stages.contracts import context
@@ -54,6 +54,7 @@ def write_contracts(
     histories = context.speaker_histories(states, policy)
     scene = context.recording_scene(states)
     summary = context.recording_summary(states, source_kind, topic, policy)
+    plans = list(_plans(policy, settings))
 
     contracts = []
     for index, state in enumerate(states):
@@ -61,34 +62,40 @@ def write_contracts(
         neighbours = context.neighbours_of(states, index, policy)
         nearby = tuple(each for each in neighbours if each.gap_ms <= policy.neighbour_gap_ms)
         departures = list(_departures(state, history, bool(nearby), settings, policy))
-        for field_policy in policy.fields:
+        for field, field_policy in plans:
             # The composed fields describe the turn-taking, however long the silences in it.
-            is_composed = FIELDS[field_policy.names[0]].group == "meaning"
+            is_composed = field.group == "meaning"
             applicable = [each for each in departures if not (is_composed and each is _ISOLATED)]
             evidence, weak, notes = _applied(field_policy, applicable)
-            contracts += [
+            turns = neighbours if is_composed else nearby
+            contracts.append(
                 Contract(
                     recording_id=state.segment.recording_id,
                     segment_id=state.segment_id,
-                    field=name,
-                    target=FIELDS[name].definition,
+                    field=field.name,
+                    target=field.definition,
                     evidence=evidence,
                     weak_evidence=weak,
                     scope=field_policy.scope,
                     on_conflict=field_policy.on_conflict,
                     notes=notes,
                     speaker_history=history if "speaker_history" in evidence else None,
-                    neighbours=(
-                        (neighbours if is_composed else nearby)
-                        if "neighbours" in evidence
-                        else None
-                    ),
+                    neighbours=turns if "neighbours" in evidence else None,
                     recording_scene=scene if "recording_scene" in evidence else None,
                     recording_summary=summary if "recording_summary" in evidence else None,
+                    declaration=None if field.name in FIELDS else field,
                 )
-                for name in field_policy.names
-            ]
+            )
     return contracts
+
+
+def _plans(
+    policy: PlanningPolicy, settings: PlanningSettings
+) -> Iterator[tuple[Field, FieldPolicy]]:
+    yield from ((field, policy.of(field)) for field in FIELDS.values())
+    for name, declared in sorted(settings.fields.items()):
+        usual = policy.of(field := declared.as_field(name))
+        yield field, usual.model_copy(update={"evidence": declared.evidence or usual.evidence})
 
 
 def _without_measures(prior: Prior) -> Prior:

@@ -23,13 +23,14 @@ def settings(subject: Subject) -> dict[str, Any]:
     columns = subject.registration.columns
     kind = next(filter(None, map(columns.get, ("source_kind", "kind_of_source", "genre"))), None)
     source = {"source_kind": kind, "topic": columns.get("topic") or None}
-    return subject.profile.planning.model_dump() | source
+    declared = {name: each.declaration for name, each in subject.profile.own_fields.items()}
+    return subject.profile.planning.model_dump() | source | {"fields": declared or None}
 
 
 def run(work: "Work") -> list[Contract]:
     from sa_pipeline.stages.contracts.planning import write_contracts
 
-    planning = dict(work.settings)
+    planning = {**work.settings, "fields": work.settings["fields"] or {}}
     source = {name: planning.pop(name) for name in ("source_kind", "topic")}
     return write_contracts(work.states(), PlanningSettings(**planning), **source)
 

@@ -4,13 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import Any, get_args
 
 from sa_pipeline.config.policy import planning_policy
 from sa_pipeline.config.wording import class_words, emotion_words
 from sa_pipeline.languages.spoken import count_syllables, spoken_text
 from sa_pipeline.languages.text import bare
-from sa_pipeline.schema.corrections import PlacedEdit
-from sa_pipeline.schema.fields import CLOSED_FIELDS, OBSERVED_FIELDS, LabelLanguage
+from sa_pipeline.schema.annotations import Flag, class_or_list
+from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, IN_FORCE, YES, PlacedEdit
+from sa_pipeline.schema.fields import CLOSED_FIELDS, COMPOSED_FIELDS, FIELDS, Field, LabelLanguage
 from sa_pipeline.schema.labels import Label, Review
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.speech.activity import PAD_MS, Span
@@ -23,13 +25,44 @@ Corrections = Mapping[str, PlacedEdit]
 """One segment's, by field."""
 Reviews = dict[str, Review]
 
+_TAKEN_AS_TYPED = ("text", "speaker_id", "speaker_name", *COMPOSED_FIELDS)
+
 
 def applied_by_segment(rows: Sequence[PlacedEdit]) -> defaultdict[str, dict[str, PlacedEdit]]:
     applied: defaultdict[str, dict[str, PlacedEdit]] = defaultdict(dict)
     for row in rows:
-        if row.state == "applied" and row.segment_id:
+        if row.state in IN_FORCE and row.segment_id:
             applied[row.segment_id][row.field] = row
     return applied
+
+
+def write_into(record: dict[str, Any], reviews: Reviews, corrections: Corrections) -> None:
+    """Put these final labels, and all that the corrections state, into an annotation's columns."""
+    own = {each["field"]: each for each in record["own_fields"]}
+    disputed = [name for name in record["disputed_fields"] if name not in reviews]
+    for name, review in reviews.items():
+        label = review.label
+        disputed += [name] * (review.verdict == "disputed")
+        if name in FIELDS:
+            record[name], record["confidence"][name] = label.value, label.confidence
+            record["classes"][name] = class_or_list(FIELDS[name], label.classes)
+        else:
+            parts = {part: getattr(label, part) for part in ("value", "classes", "confidence")}
+            own[name] = {"field": name, **parts}
+    record |= {name: corrections[name].value for name in _TAKEN_AS_TYPED if name in corrections}
+    flags = dict.fromkeys(record["flags"], True) | {
+        "disputed": bool(disputed),
+        "rejected": "rejected" in corrections and corrections["rejected"].value == YES,
+    }
+    checked = [name for name in (*CHECKABLE_FIELDS, *own) if name in corrections]
+    if "speaker_id" in checked and corrections["speaker_id"].is_whole_speaker:
+        checked.remove("speaker_id")  # whoever merges two speakers has not heard each segment
+    record |= {
+        "own_fields": tuple(own.values()),
+        "disputed_fields": tuple(disputed),
+        "checked_fields": tuple(checked),
+        "flags": tuple(flag for flag in get_args(Flag) if flags.get(flag)),
+    }
 
 
 def contradicts_a_person(start_ms: int, end_ms: int, text: str, rows: Sequence[PlacedEdit]) -> bool:
@@ -104,7 +137,7 @@ def corrected_reviews(
         if not (own := corrections[new.segment_id]):
             continue
         found = {field: review.label for field, review in reviews[new.segment_id].items()}
-        labels = {f: _label(own[f], language) for f in OBSERVED_FIELDS if f in own}
+        labels = {n: label_of(own[n], f, language) for n, f in new.fields.items() if n in own}
         if old.segment.speaker_id != new.segment.speaker_id:
             is_merge = own["speaker_id"].is_whole_speaker
             traits = usual.get(new.segment.speaker_id)
@@ -117,10 +150,11 @@ def corrected_reviews(
     return result
 
 
-def _label(row: PlacedEdit, language: LabelLanguage) -> Label:
+def label_of(row: PlacedEdit, field: Field, language: LabelLanguage | None = None) -> Label:
+    """In `language`, if that is given and the words are those of its classes."""
     value = row.value
-    if row.classes is not None and row.language not in (None, language):
-        value = class_words(row.field, row.classes, language)
+    if language and row.classes is not None and row.language not in (None, language):
+        value = class_words(field, row.classes, language)
         if row.field == "emotion":
             value = emotion_words(row.classes[0], row.intensity, language)
     return Label(value, row.classes, None if value is None else 1.0, "", row.intensity)
@@ -141,7 +175,7 @@ def _usual_traits(
         labels, own = heard[new.segment.speaker_id], corrections[new.segment_id]
         for field in CLOSED_FIELDS:
             review = reviews[new.segment_id][field]
-            label = _label(own[field], language) if field in own else review.label
+            label = label_of(own[field], FIELDS[field], language) if field in own else review.label
             if label.classes and (field in own or review.verdict != "disputed"):
                 labels[field].append(label)
     return {

@@ -10,22 +10,28 @@ from typing import Any
 import polars as pl
 
 from sa_pipeline.errors import UsageError
-from sa_pipeline.schema.annotations import MISMATCH_MEASURES
+from sa_pipeline.schema.annotations import MISMATCH_MEASURES, flattened
 from sa_pipeline.schema.corrections import (
     CORRECTABLE_FIELDS,
     GRADED_BY,
-    WHOLE_SPEAKER_FIELDS,
     YES,
     Edit,
     LogEntry,
     PlacedEdit,
     SpeakerReference,
 )
-from sa_pipeline.schema.fields import OBSERVED_FIELDS, SPEAKER_FIELDS, LabelLanguage
+from sa_pipeline.schema.fields import (
+    OBSERVED,
+    OBSERVED_FIELDS,
+    SPEAKER_FIELDS,
+    Field,
+    LabelLanguage,
+)
 from sa_pipeline.schema.frames import from_frame
 from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.schema.speech import Segment, label_language_of
 from sa_pipeline.schema.tables import ANNOTATIONS, CORRECTIONS, REVIEWS, TIMELINES
+from sa_pipeline.stages.contracts.declared import own_fields_of
 from sa_pipeline.stages.corrections.corrected import applied_by_segment
 from sa_pipeline.stages.corrections.naming import check_fields, pointer_holding, unknown_segment
 from sa_pipeline.stages.corrections.placement import Placement, undone_edits
@@ -53,6 +59,8 @@ class _Subject:
 
     home: Home
     pointer: Pointer
+    fields: dict[str, Field]
+    """The labelled ones: built in, and the user's own."""
     segment: Segment
     record: dict[str, Any]
     placement: Placement
@@ -91,13 +99,15 @@ def correct(
     whole_speaker: bool = False,
     precondition: Precondition = lambda: None,
 ) -> LogEntry:
-    check_fields([field], CORRECTABLE_FIELDS)
-    if whole_speaker and field not in WHOLE_SPEAKER_FIELDS:
-        raise UsageError(f"only {', '.join(WHOLE_SPEAKER_FIELDS)} can hold for a whole speaker")
     pointer = pointer_holding(home, segment_id)
+    declared = own_fields_of(pointer.results)
+    check_fields([field], (*CORRECTABLE_FIELDS, *declared))
+    of_speaker = [name for name, each in (OBSERVED | declared).items() if each.group == "speaker"]
+    if whole_speaker and field not in (whole := [*of_speaker, "speaker_id", "speaker_name"]):
+        raise UsageError(f"only {', '.join(whole)} can hold for a whole speaker")
     with logs.log_lock(home, pointer.recording_id):
         subject = _subject(home, pointer, segment_id)
-        edit = read_edit(field, value, subject.language)
+        edit = read_edit(field, value, subject.language, declared)
         precondition()
         entry: dict[str, Any] = {}
         if (field, edit.value) == ("rejected", YES):
@@ -112,7 +122,7 @@ def correct(
             own = subject.placement.segments_of(subject.speaker_id)
             entry["speaker"] = subject.placement.reference_to(subject.speaker_id)
             entry["speaker_spans"] = tuple(map(span_of, own))
-        if field in OBSERVED_FIELDS and edit.value is not None and edit.classes is None:
+        if field in subject.fields and edit.value is not None and edit.classes is None:
             logger.warning("%r names no class of %s, so its class is unknown", edit.value, field)
         edit = replace(edit, previous_value=subject.value_of(field))
         return subject.log(action="correct", edits=(edit,), **entry)
@@ -121,13 +131,14 @@ def correct(
 def confirm(
     home: Home,
     segment_id: str,
-    fields: Iterable[str] = CONFIRMABLE_FIELDS,
+    fields: Iterable[str] | None = None,
     precondition: Precondition = lambda: None,
 ) -> LogEntry:
     """Uphold the values as they stand. Unknown ones stay open for a later model to fill."""
-    fields = list(dict.fromkeys(fields))
-    check_fields(fields, CORRECTABLE_FIELDS)
     pointer = pointer_holding(home, segment_id)
+    declared = own_fields_of(pointer.results)
+    fields = list(dict.fromkeys((*CONFIRMABLE_FIELDS, *declared) if fields is None else fields))
+    check_fields(fields, (*CORRECTABLE_FIELDS, *declared))
     with logs.log_lock(home, pointer.recording_id):
         subject = _subject(home, pointer, segment_id)
         precondition()
@@ -206,7 +217,7 @@ def _marking_pending(home: Home, pointer: Pointer, log: Sequence[LogEntry]) -> l
         replace(row, state="pending", reason="saved, and not in the annotations yet")
         if row.state == "applied" and row.correction_id not in stored
         else row
-        for row in Placement(log, segments).rows(recording_id)
+        for row in Placement(log, segments, own_fields_of(results)).rows(recording_id)
     ]
 
 
@@ -221,7 +232,8 @@ def _subject(home: Home, pointer: Pointer, segment_id: str) -> _Subject:
     recording_id, final = pointer.recording_id, pointer.results[ANNOTATIONS.name]
     segments = _segments(home, recording_id, pointer.results[TIMELINES.name].fingerprint)
     log = logs.read_log(home, recording_id)
-    placement = Placement(log, segments)
+    declared = own_fields_of(pointer.results)
+    placement = Placement(log, segments, declared)
     records = read_frame(home, recording_id, final).filter(segment_id=segment_id).to_dicts()
     if not records or segment_id not in placement.timeline.by_id:
         raise unknown_segment(segment_id)
@@ -229,8 +241,9 @@ def _subject(home: Home, pointer: Pointer, segment_id: str) -> _Subject:
     return _Subject(
         home,
         pointer,
+        OBSERVED | declared,
         placement.timeline.by_id[segment_id],
-        records[0],
+        flattened(records[0], declared),
         placement,
         corrections,
         _unsettled(home, pointer, segment_id, corrections),
@@ -259,7 +272,9 @@ def _can_confirm(subject: _Subject, field: str) -> bool:
     row = subject.corrections.get(field)
     if field == "speaker_id" and row and row.is_whole_speaker:
         return False  # it would keep the merge alive past an undo
-    is_known = field in CONFIRMABLE_FIELDS and subject.value_of(field) is not None
+    is_known = (
+        field in (*CONFIRMABLE_FIELDS, *subject.fields) and subject.value_of(field) is not None
+    )
     return is_known and field not in subject.unsettled
 
 
@@ -282,7 +297,7 @@ def _upheld(subject: _Subject, field: str) -> Edit:
     value = subject.value_of(field)
     if row := subject.corrections.get(field):
         return Edit(field, value, row.classes, row.intensity, row.language, value)
-    if field not in OBSERVED_FIELDS:
+    if field not in subject.fields:
         return Edit(field, value, previous_value=value)
     found = subject.record["classes"][field]
     classes = None if found is None else (found,) if isinstance(found, str) else tuple(found)

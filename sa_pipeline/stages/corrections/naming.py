@@ -11,11 +11,11 @@ from sa_pipeline.store.pointer import Pointer, read_pointer
 from sa_pipeline.store.soundness import check_results
 
 
-def check_fields(fields: Iterable[str], known: Collection[str]) -> None:
+def check_fields(fields: Iterable[str], known: Collection[str], place: str = "") -> None:
     for field in fields:
         if field not in known:
             raise UsageError(
-                f"{field!r} is not one of {', '.join(known)}." + suggestion(field, known)
+                f"{place}{field!r} is not one of {', '.join(known)}." + suggestion(field, known)
             )
 
 

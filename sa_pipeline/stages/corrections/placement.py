@@ -1,10 +1,11 @@
 """Replays the log of corrections on a timeline. Every edit that was ever made gets a row."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sa_pipeline.schema.corrections import (
+    CORRECTABLE_FIELDS,
     GRADED_BY,
     NO,
     RESTING_ON_SPEAKER,
@@ -15,6 +16,7 @@ from sa_pipeline.schema.corrections import (
     SpeakerReference,
     State,
 )
+from sa_pipeline.schema.fields import Field
 from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.schema.speech import Segment
 from sa_pipeline.stages.corrections.rejections import holds_beyond, rejected_with
@@ -47,7 +49,14 @@ class _Placed:
 
 
 class Placement:
-    def __init__(self, log: Sequence[LogEntry], segments: Sequence[Segment]) -> None:
+    def __init__(
+        self,
+        log: Sequence[LogEntry],
+        segments: Sequence[Segment],
+        own: Mapping[str, Field] | None = None,
+    ) -> None:
+        """`own` holds the fields that the recording has beside the built-in ones, if known."""
+        self._own = own
         self.timeline = Timeline(segments)
         self.speaker_of = {segment.segment_id: segment.speaker_id for segment in segments}
         """With reassignments and merges."""
@@ -133,11 +142,20 @@ class Placement:
             placed.segments = list({s.segment_id: s for s in own}.values())
             placed.segments = placed.segments or self._landing(entry, placed.edit)
             return
-        problem = (
+        problem = self._undeclared(placed.edit) or (
             self._on_speaker(placed, entry.speaker) if entry.speaker else self._on_span(placed)
         )
         if problem:
             placed.state, placed.reason, placed.segments = "unplaced", problem, []
+
+    def _undeclared(self, edit: Edit) -> str | None:
+        """Such an edit stays in the log, and holds again once the declaration is back."""
+        if self._own is None or edit.field in CORRECTABLE_FIELDS:
+            return None
+        if edit.field not in self._own:
+            return "its field is no longer declared"
+        is_taken = edit.classes is None or self._own[edit.field].takes(edit.classes)
+        return None if is_taken else "its field no longer has that class"
 
     def _note(self, placed: _Placed) -> None:
         """Keep what later edits of the same segments depend on."""

@@ -17,7 +17,9 @@ def run(work: "Work") -> list[PlacedEdit]:
     from sa_pipeline.stages.corrections.placement import Placement
 
     log = read_log(work.home, work.recording_id)
-    rows = Placement(log, work.read(tables.TIMELINES)).rows(work.recording_id)
+    contracts = work.read(tables.CONTRACTS) if log else ()
+    own = {row.field: row.declaration for row in contracts if row.declaration}
+    rows = Placement(log, work.read(tables.TIMELINES), own).rows(work.recording_id)
     if unplaced := {row.correction_id for row in rows if row.state == "unplaced"}:
         observe.warn(f"{len(unplaced)} corrections fit no segment: see `correct --list`")
     return rows
@@ -26,7 +28,7 @@ def run(work: "Work") -> list[PlacedEdit]:
 STAGE = Stage(
     table=tables.CORRECTIONS,
     version=2,
-    inputs=("timelines",),
+    inputs=("timelines", "contracts"),
     settings=lambda subject: {"log": log_digest(subject.home, subject.registration.recording_id)},
     run=run,
     display=Display(
@@ -36,7 +38,8 @@ STAGE = Stage(
             "corrections": "COUNT(DISTINCT correction_id)",
             "unplaced": "COUNT(DISTINCT correction_id) FILTER (WHERE state = 'unplaced')",
         },
-        lineage=dict.fromkeys(("*", "language"), f"{SPAN} timelines.speaker_id"),
+        lineage=dict.fromkeys(("*", "language", "field"), f"{SPAN} timelines.speaker_id")
+        | {"state": f"{SPAN} timelines.speaker_id contracts.declaration"},
         links_to_review=True,
     ),
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sa_pipeline.config.policy import review_policy
-from sa_pipeline.schema.fields import SPEAKER_FIELDS
+from sa_pipeline.schema.fields import Field
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.stages.contracts.context import has_words
@@ -67,15 +67,17 @@ class Consensus:
             for name, score in (scores := heard_emotions(state)).items():
                 self._emotion_sums[state.segment.speaker_id][name] += score
             self._scored_segments[state.segment.speaker_id] += bool(scores)
-            for field in (*SPEAKER_FIELDS, "environment"):
-                self._tallies[_electorate(state, field)].add(state, labels[state.segment_id][field])
+            for name, field in state.fields.items():
+                if field.is_shared:
+                    tally = self._tallies[_electorate(state, field)]
+                    tally.add(state, labels[state.segment_id][name])
 
-    def settled(self, state: SegmentState, field: str) -> Majority | None:
+    def settled(self, state: SegmentState, field: Field) -> Majority | None:
         """The others' class, if enough of them agree and the contract admits their word."""
         policy = review_policy()
-        is_of_speaker = field in SPEAKER_FIELDS
+        is_of_speaker = field.group == "speaker"
         context = "speaker_history" if is_of_speaker else "recording_scene"
-        if context not in state.contracts[field].evidence:
+        if not field.is_shared or context not in state.contracts[field.name].evidence:
             return None
         majority = self._tallies[_electorate(state, field)].without(state.segment_id)
         needed = policy.speaker_majority if is_of_speaker else policy.scene_majority
@@ -103,9 +105,9 @@ def heard_emotions(state: SegmentState) -> dict[str, float]:
     return {name: score for name, score in (scores or {}).items() if score is not None}
 
 
-def _electorate(state: SegmentState, field: str) -> tuple[str | None, ...]:
-    if field not in SPEAKER_FIELDS:
-        return (field,)
+def _electorate(state: SegmentState, field: Field) -> tuple[str | None, ...]:
+    if field.group != "speaker":
+        return (field.name,)
     # A bilingual speaker has an accent in each language.
-    language = state.segment.language if field == "accent" else None
-    return (field, state.segment.speaker_id, language)
+    language = state.segment.language if field.name == "accent" else None
+    return (field.name, state.segment.speaker_id, language)

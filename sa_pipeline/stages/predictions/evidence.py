@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from sa_pipeline.audio.clips import Clip
+from sa_pipeline.config.wording import class_words
+from sa_pipeline.errors import ModelError
 from sa_pipeline.schema.contracts import (
     EvidenceKind,
     Neighbour,
     OnConflict,
     RecordingScene,
+    RecordingSummary,
     Scope,
 )
-from sa_pipeline.schema.fields import LabelLanguage
+from sa_pipeline.schema.fields import OBSERVED, Field, LabelLanguage
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.priors import Acoustics, EmotionScores, SoundEvent, Statistics
 
@@ -49,6 +52,8 @@ class Evidence:
     scene_events: tuple[SoundEvent, ...] | None = None
     """Events of the kinds `background` and `scene`."""
     recording_scene: RecordingScene | None = None
+    transcript: str | None = None
+    recording_summary: RecordingSummary | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +85,36 @@ class LabelRequest:
     label_language: LabelLanguage
     objections: Mapping[str, Objection] = field(default_factory=dict)
     """By field; empty in the first round."""
+    declarations: Mapping[str, Field] = field(default_factory=lambda: OBSERVED)
+    """By field: its definition and classes."""
+
+    def answer(
+        self, name: str, *classes: str, basis: str, confidence: float | None = None
+    ) -> Label:
+        """The label that has these classes, in the words of `label_language`."""
+        self.check(name, classes)
+        words = class_words(self.declarations[name], classes, self.label_language)
+        return Label(words, classes, confidence, basis)
+
+    def check(self, name: str, classes: Sequence[str]) -> None:
+        if name not in self.declarations:
+            raise ModelError(f"the labeler answered for {name!r}, which is not a declared field")
+        declared = self.declarations[name]
+        if isinstance(classes, str) or not declared.takes(classes):
+            raise ModelError(
+                f"the labeler gave {name} the classes {classes!r}, but it takes a tuple with "
+                f"{'any' if declared.is_list else 'one'} of {', '.join(declared.classes)}"
+            )
 
 
 class Labeler(Protocol):
     def label(self, requests: Sequence[LabelRequest]) -> list[dict[str, Label]]:
         """Answer each request with a label for each of its fields, in the order given."""
+
+
+class Nobody:
+    """In a labeler's place, for a field that is left to a person."""
+
+    def label(self, requests: Sequence[LabelRequest]) -> list[dict[str, Label]]:
+        unknown = Label.unknown("This field is left to a person.")
+        return [dict.fromkeys(request.fields, unknown) for request in requests]

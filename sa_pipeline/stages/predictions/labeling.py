@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio, Clip
 from sa_pipeline.config.policy import planning_policy
 from sa_pipeline.errors import ModelError
 from sa_pipeline.schema.contracts import Contract
-from sa_pipeline.schema.fields import OBSERVED_FIELDS, SPEAKER_FIELDS, LabelLanguage
-from sa_pipeline.schema.labels import Prediction
+from sa_pipeline.schema.fields import SPEAKER_FIELDS, LabelLanguage
+from sa_pipeline.schema.labels import Label, Prediction
 from sa_pipeline.schema.priors import SoundEvent
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.speech.clips import on_channel
@@ -33,11 +34,15 @@ class Labeling:
         original: Audio,
         labeler: Callable[[], Labeler],
         label_language: LabelLanguage,
+        specialists: Mapping[str, Callable[[], Labeler]] | None = None,
     ) -> None:
+        """`specialists` answer for one own field each, and `labeler` for all the rest."""
         self.states = {state.segment_id: state for state in states}
         self.label_language = label_language
         self._original = original
-        self._labeler = labeler
+        self._labelers: dict[str | None, Callable[[], Labeler]] = {None: labeler}
+        self._labelers.update((specialists or {}).items())
+        self._unasked: set[str] = set()
 
     def predict(self) -> list[Prediction]:
         """Label in two waves, so that history never makes one segment wait for the one before.
@@ -49,7 +54,7 @@ class Labeling:
         first: list[LabelRequest] = []
         waiting: list[tuple[SegmentState, list[Contract]]] = []
         for state in self.states.values():
-            for group in _grouped(state, OBSERVED_FIELDS):
+            for group in _grouped(state, state.fields):
                 evidence = group[0].evidence
                 has_history = "speaker_history" in evidence and bool(_other_anchor_ids(state))
                 if has_history or "voice_type" in evidence:
@@ -71,7 +76,7 @@ class Labeling:
             Prediction(state.segment.recording_id, segment_id, name, labels[name])
             for segment_id, state in self.states.items()
             for labels in [heard.get(segment_id, {}) | later.get(segment_id, {})]
-            for name in OBSERVED_FIELDS
+            for name in state.fields
         ]
 
     def revise(
@@ -92,14 +97,39 @@ class Labeling:
 
     def _ask(self, requests: list[LabelRequest]) -> LabelsBySegment:
         labels: LabelsBySegment = {}
-        answers = self._labeler().label(requests) if requests else []
-        for request, answer in zip(requests, answers, strict=True):
-            if missing := set(request.fields) - answer.keys():
-                raise ModelError(f"the labeler gave no label for {', '.join(sorted(missing))}")
-            # Whatever else it volunteered was not made under that field's contract.
-            asked = {name: answer[name] for name in request.fields}
-            labels.setdefault(request.segment_id, {}).update(asked)
+        queues: dict[str | None, list[LabelRequest]] = defaultdict(list)
+        for request in requests:
+            queues[request.fields[0] if request.fields[0] in self._labelers else None].append(
+                request
+            )
+        for specialty, queue in queues.items():
+            answers = self._labelers[specialty]().label(queue)
+            if len(answers) != len(queue):
+                raise ModelError(
+                    f"the labeler gave {len(answers)} answers to {len(queue)} requests"
+                )
+            for request, answer in zip(queue, answers, strict=True):
+                asked = self._checked(request, answer, specialty)
+                labels.setdefault(request.segment_id, {}).update(asked)
         return labels
+
+    def _checked(
+        self, request: LabelRequest, answer: Mapping[str, Label], specialty: str | None
+    ) -> dict[str, Label]:
+        """Whatever else a labeler volunteers was not made under that field's contract."""
+        if missing := set(request.fields) - answer.keys():
+            raise ModelError(f"the labeler gave no label for {', '.join(sorted(missing))}")
+        its_own = {specialty} if specialty else request.declarations.keys() - self._labelers.keys()
+        for name in sorted(answer.keys() - its_own - self._unasked):
+            self._unasked.add(name)
+            observe.warn(
+                f"the labeler's answers for {name!r} are left out, as it is not asked for that "
+                "field: a new one is declared under `fields` in the profile"
+            )
+        for name in request.fields:
+            if (classes := answer[name].classes) is not None:
+                request.check(name, classes)
+        return {name: answer[name] for name in request.fields}
 
     def _request(
         self,
@@ -114,7 +144,7 @@ class Labeling:
             "clip": lambda: self._clip(state),
             "statistics": lambda: prior.statistics,
             "voice_type": lambda: voice_type,
-            "speaker_history": lambda: self._history(state, heard),
+            "speaker_history": lambda: self._history(state, heard, contract.field),
             "speaker_speech": lambda: self._speech.get(state.segment.speaker_id),
             "emotion_prior": lambda: prior.emotion_scores,
             "vocal_events": lambda: _events(prior.sound_events, "vocal"),
@@ -122,6 +152,8 @@ class Labeling:
             "acoustics": lambda: prior.acoustics,
             "scene_events": lambda: _events(prior.sound_events, "background", "scene"),
             "recording_scene": lambda: contract.recording_scene,
+            "transcript": lambda: state.transcript.text,
+            "recording_summary": lambda: contract.recording_summary,
         }
         fields = tuple(each.field for each in contracts)
         return LabelRequest(
@@ -136,6 +168,7 @@ class Labeling:
             is_emotion_unmeasured=prior.is_emotion_unmeasured,
             label_language=self.label_language,
             objections={name: objections[name] for name in fields} if objections else {},
+            declarations=state.fields,
         )
 
     def _clip(self, state: SegmentState) -> Clip:
@@ -151,12 +184,12 @@ class Labeling:
         return {speaker: SpeakerSpeech(tuple(own)) for speaker, own in clips.items()}
 
     def _history(
-        self, state: SegmentState, heard: LabelsBySegment
+        self, state: SegmentState, heard: LabelsBySegment, asked: str
     ) -> tuple[HeardVoice, ...] | None:
-        voices = []
+        voices, names = [], (*SPEAKER_FIELDS, asked)
         for anchor_id in _other_anchor_ids(state):
             labels = heard.get(anchor_id, {})
-            if of_speaker := {name: labels[name] for name in SPEAKER_FIELDS if name in labels}:
+            if of_speaker := {name: labels[name] for name in names if name in labels}:
                 voices.append(HeardVoice(self._clip(self.states[anchor_id]), of_speaker))
         return tuple(voices) or None
 
@@ -169,11 +202,15 @@ class Labeling:
 
 
 def _grouped(state: SegmentState, fields: Iterable[str]) -> Iterator[list[Contract]]:
-    """Fields share a request only if their contracts allow exactly the same evidence."""
+    """Fields share a request only if their contracts allow exactly the same evidence.
+
+    A user's own is asked alone, so that declaring it changes no other label.
+    """
     groups: dict[object, list[Contract]] = defaultdict(list)
     for name in fields:
         contract = state.contracts[name]
-        groups[contract.scope, contract.evidence, contract.weak_evidence].append(contract)
+        terms = contract.scope, contract.evidence, contract.weak_evidence
+        groups[name if contract.declaration else terms].append(contract)
     yield from groups.values()
 
 

@@ -9,7 +9,7 @@ from sa_pipeline.schema.priors import Pause, SoundEvent
 
 MAX_ITEMS = 12
 """Of a long segment's pauses or events, so that the prompt stays bounded."""
-_UNSHOWN = ("segment_id", "speaker_id", "kind")
+_UNSHOWN = ("segment_id", "speaker_id", "main_speaker_id", "kind")
 
 
 def plain(value: Any, origin_ms: int) -> Any:

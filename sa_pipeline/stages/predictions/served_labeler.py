@@ -13,7 +13,7 @@ from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.served.chat import Chat
 from sa_pipeline.models.served.client import Server
 from sa_pipeline.models.served.replies import Reply
-from sa_pipeline.schema.fields import EMOTIONS, FIELDS
+from sa_pipeline.schema.fields import EMOTIONS
 from sa_pipeline.schema.labels import Label
 from sa_pipeline.stages.predictions.evidence import LabelRequest
 from sa_pipeline.stages.predictions.served_questions import MEASURED_FIELDS, UNKNOWN, question_for
@@ -47,11 +47,12 @@ class ServedLabeler:
         description = _description(answer, request)
         if name in MEASURED_FIELDS:
             return _described(MEASURED_FIELDS[name](request), description, author)
-        chosen = answer["classes"] if FIELDS[name].is_list else [answer["class"]]
-        classes = tuple(each for each in FIELDS[name].classes if each in chosen)
+        field = request.declarations[name]
+        chosen = answer["classes"] if field.is_list else [answer["class"]]
+        classes = tuple(each for each in field.classes if each in chosen)
         if chosen and not classes:
             return Label.unknown(f"{author} could not tell.")
-        words = (classes and description) or class_words(name, classes, request.label_language)
+        words = (classes and description) or class_words(field, classes, request.label_language)
         intensity = answer.get("intensity") if set(classes) <= set(EMOTIONS) else None
         if intensity:
             wording = load_wording(request.label_language)

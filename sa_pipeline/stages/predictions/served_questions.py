@@ -3,12 +3,12 @@
 import json
 from typing import Any, get_args
 
-from sa_pipeline.config.prompts import Glossary, LabelingPrompt, load_prompt, quoted
+from sa_pipeline.config.prompts import Glossary, LabelingPrompt, inert, load_prompt, quoted
 from sa_pipeline.config.wording import class_words, load_wording
 from sa_pipeline.models.served.chat import Question
 from sa_pipeline.models.served.replies import Schema, object_of
 from sa_pipeline.schema.contracts import EvidenceKind
-from sa_pipeline.schema.fields import CLOSED_FIELDS, FIELDS, Intensity
+from sa_pipeline.schema.fields import CLOSED_FIELDS, Field, Intensity
 from sa_pipeline.stages.predictions.cpu_labeler import prosody
 from sa_pipeline.stages.predictions.evidence import LabelRequest
 from sa_pipeline.stages.predictions.served_evidence import label_data, plain
@@ -23,11 +23,12 @@ TOKENS_PER_FIELD = 96
 def question_for(request: LabelRequest) -> Question:
     prompt = load_prompt(LabelingPrompt, request.label_language)
     glossary = load_prompt(Glossary, request.label_language)
-    schemas = {name: _schema(name) for name in request.fields}
+    schemas = {name: _schema(request.declarations[name]) for name in request.fields}
     kinds = [kind for kind in _shown(request) if getattr(request.evidence, kind) is not None]
     lines = [prompt.task, "", prompt.fields]
     for name in request.fields:
-        lines.append(f"- {name}: {glossary.fields[name]}{_choices(name, request, prompt)}")
+        meaning = glossary.meaning_of(request.declarations[name])
+        lines.append(f"- {name}: {meaning}{_choices(name, request, prompt)}")
     lines += ["", prompt.evidence]
     for kind in kinds:
         caution = f" {prompt.weak}" if kind in request.weak_evidence else ""
@@ -55,9 +56,9 @@ def _shown(request: LabelRequest) -> list[EvidenceKind]:
     return [kind for kind in request.priority if kind != "speaker_speech"]
 
 
-def _schema(name: str) -> Schema:
+def _schema(field: Field) -> Schema:
     """The class comes first, so that its probability is not that of copying the description."""
-    field = FIELDS[name]
+    name = field.name
     one_class = {"type": "string", "enum": [*field.classes, UNKNOWN]}
     parts: dict[str, Schema] = {}
     if field.is_list:
@@ -74,9 +75,9 @@ def _schema(name: str) -> Schema:
 def _choices(name: str, request: LabelRequest, prompt: LabelingPrompt) -> str:
     if name in MEASURED_FIELDS:
         return ""
-    language = request.label_language
-    glosses = [f"{each} ({class_words(name, [each], language)})" for each in FIELDS[name].classes]
-    text = f" {prompt.classes} {', '.join(glosses)}, {UNKNOWN}."
+    field, language = request.declarations[name], request.label_language
+    glosses = [f"{each} ({class_words(field, [each], language)})" for each in field.classes]
+    text = f" {prompt.classes} {inert(', '.join(glosses))}, {UNKNOWN}."
     if name == "emotion":
         grades = (f"{each} ({words})" for each, words in load_wording(language).intensities.items())
         text += f" {prompt.intensities} {', '.join(grades)}."

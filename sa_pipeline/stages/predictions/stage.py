@@ -1,6 +1,6 @@
 """The stage `predictions`."""
 
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from sa_pipeline.config.prompts import prompt_files
 from sa_pipeline.schema import tables
@@ -13,9 +13,11 @@ from sa_pipeline.stages.declaration import (
     Display,
     Section,
     Stage,
+    Subject,
     served,
     voice_heads,
 )
+from sa_pipeline.stages.predictions import specialists
 from sa_pipeline.stages.timelines.stage import SPAN
 
 if TYPE_CHECKING:
@@ -46,10 +48,16 @@ LABELING = Section(
 )
 
 
+def settings(subject: Subject) -> dict[str, Any]:
+    return {"specialists": specialists.named_in(subject.profile) or None}
+
+
 def labeling(work: "Work") -> "Labeling":
     from sa_pipeline.stages.predictions.labeling import Labeling
 
-    return Labeling(work.states(), work.original, work.section(LABELING).load, work.label_language)
+    labeler = work.section(LABELING).load
+    own = specialists.loaders(work.settings["specialists"] or {}, work.runtime)
+    return Labeling(work.states(), work.original, labeler, work.label_language, own)
 
 
 def run(work: "Work") -> list[Prediction]:
@@ -61,6 +69,7 @@ STAGE = Stage(
     version=2,
     inputs=("recordings", "timelines", "transcripts", "priors", "contracts"),
     sections=(LABELING,),
+    settings=settings,
     writes_labels=True,
     run=run,
     display=Display(

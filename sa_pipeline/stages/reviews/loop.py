@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sa_pipeline import observe
-from sa_pipeline.schema.fields import OBSERVED_FIELDS, SPEAKER_FIELDS
 from sa_pipeline.schema.labels import Prediction, Review
 from sa_pipeline.stages.predictions.consensus import Consensus, LabelsBySegment
 from sa_pipeline.stages.predictions.evidence import Objection
@@ -27,7 +26,7 @@ def review_labels(
         labels.setdefault(prediction.segment_id, {})[prediction.field] = prediction.label
 
     reviews: list[Review] = []
-    pending: Mapping[str, tuple[str, ...]] = dict.fromkeys(labeling.states, OBSERVED_FIELDS)
+    pending = {segment_id: tuple(state.fields) for segment_id, state in labeling.states.items()}
     for round_number in range(max_rounds + 1):
         cases = list(_cases(labeling, labels, pending))
         objections: dict[str, dict[str, Objection]] = {}
@@ -62,8 +61,8 @@ def _cases(
             fields=pending[state.segment_id],
             labels=labels[state.segment_id],
             settled={
-                field: majority
-                for field in (*SPEAKER_FIELDS, "environment")
+                name: majority
+                for name, field in state.fields.items()
                 if (majority := consensus.settled(state, field))
             },
             usual_emotion_scores=consensus.usual_emotion_scores(state),

@@ -19,7 +19,7 @@ class Case:
     """The fields to judge. The others are settled, or have been disputed already."""
     labels: Mapping[str, Label]
     settled: Mapping[str, Majority]
-    """For the speaker fields and `environment`: what the other segments agree on."""
+    """For the fields of a whole speaker or recording: what the other segments agree on."""
     usual_emotion_scores: Mapping[str, float]
     """The mean over the speaker's other segments; empty if there are too few."""
     adjacent_labels: tuple[Mapping[str, Label], ...]

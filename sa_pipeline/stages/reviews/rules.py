@@ -21,7 +21,8 @@ _GENERIC_SOUNDS = ("noise", "other")
 def judge(case: Case, field: str) -> Verdict:
     if case.labels[field].value is None:
         return Verdict("unknown claims nothing")
-    rules = RULES.get(field, {})
+    declared = case.state.fields[field]
+    rules = (SHARED_RULES[declared.group] if declared.is_shared else {}) | RULES.get(field, {})
     for rule in rules:
         if objection := rule(case, field):
             return objection
@@ -274,14 +275,16 @@ def _snr_db(case: Case, field: str) -> float | None:
     return case.state.prior.acoustics.snr_db if is_admitted else None
 
 
-_HISTORY: dict[Rule, str] = {speaker_drift: "the speaker's other segments"}
 _MEASURED: dict[Rule, str] = {against_measurement: "the measurement"}
 
-# Each field's rules, with what each one holds the label against.
+# The rules of any field in a group, and then each field's, with what they hold the label against.
+SHARED_RULES: dict[str, dict[Rule, str]] = {
+    "speaker": {speaker_drift: "the speaker's other segments"},
+    "scene": {scene_against_recording: "the rest of the recording"},
+}
 RULES: dict[str, dict[Rule, str]] = {
-    "gender": _HISTORY | {gender_against_pitch: "the pitch"},
-    "age": _HISTORY | {child_with_low_voice: "the pitch"},
-    "accent": _HISTORY,
+    "gender": {gender_against_pitch: "the pitch"},
+    "age": {child_with_low_voice: "the pitch"},
     "pitch": _MEASURED,
     "speed": _MEASURED,
     "emotion": {
@@ -291,6 +294,5 @@ RULES: dict[str, dict[Rule, str]] = {
         emotion_against_neighbours: "the neighbours",
     },
     "paralinguistic": {missed_sound: "the detected events"},
-    "environment": {scene_against_recording: "the rest of the recording"},
     "background_sound": {unheard_sound: "the detected events", missed_sound: "the noise level"},
 }

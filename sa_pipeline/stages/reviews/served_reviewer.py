@@ -12,7 +12,6 @@ from sa_pipeline.models.served.chat import Chat, Question
 from sa_pipeline.models.served.client import Server
 from sa_pipeline.models.served.replies import Reply, object_of
 from sa_pipeline.schema.contracts import EvidenceKind
-from sa_pipeline.schema.fields import SPEAKER_FIELDS
 from sa_pipeline.stages.predictions.served_evidence import label_data, plain
 from sa_pipeline.stages.reviews.review import Case, Verdict
 
@@ -74,7 +73,7 @@ def _question(case: Case) -> Question:
     lines = [prompt.task, "", prompt.fields]
     for name in case.fields:
         kinds = ", ".join(case.state.contracts[name].evidence)
-        lines.append(f"- {name} ({kinds}): {glossary.fields[name]}")
+        lines.append(f"- {name} ({kinds}): {glossary.meaning_of(case.state.fields[name])}")
     lines += ["", prompt.evidence, *(f"- {kind}: {glossary.evidence[kind]}" for kind in evidence)]
     contracts = case.state.contracts.values()
     weak = {kind for contract in contracts for kind in contract.weak_evidence}
@@ -101,7 +100,9 @@ def _kept_evidence(case: Case) -> dict[EvidenceKind, Any]:
     kept: dict[EvidenceKind, Any] = {
         "statistics": prior.statistics,
         "voice_type": case.voice_type,
-        "speaker_history": {name: usual.get(name) for name in SPEAKER_FIELDS},
+        "speaker_history": {
+            n: usual.get(n) for n, f in state.fields.items() if f.group == "speaker"
+        },
         "emotion_prior": prior.emotion_scores,
         "vocal_events": events and [event for event in events if event.kind == "vocal"],
         "neighbours": next(filter(None, (each.neighbours for each in contracts)), None),
@@ -109,6 +110,7 @@ def _kept_evidence(case: Case) -> dict[EvidenceKind, Any]:
         "scene_events": events and [event for event in events if event.kind != "vocal"],
         "recording_scene": scene
         and plain(scene, 0) | {"labelled_environment": usual.get("environment")},
+        "recording_summary": next(filter(None, (c.recording_summary for c in contracts)), None),
     }
     admitted = {kind for contract in contracts for kind in contract.evidence}
     if habit and "statistics" in admitted:

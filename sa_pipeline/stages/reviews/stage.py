@@ -8,7 +8,13 @@ from sa_pipeline.config.prompts import prompt_files
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.labels import Review
 from sa_pipeline.stages.declaration import OFF, SERVED, Display, Section, Stage, served
-from sa_pipeline.stages.predictions.stage import EVIDENCE, LABELING, WORDING_FILES, labeling
+from sa_pipeline.stages.predictions.stage import (
+    EVIDENCE,
+    LABELING,
+    WORDING_FILES,
+    labeling,
+    settings,
+)
 
 if TYPE_CHECKING:
     from sa_pipeline.stages.work import Work
@@ -41,6 +47,7 @@ STAGE = Stage(
     version=2,
     inputs=("recordings", "timelines", "transcripts", "priors", "contracts", "predictions"),
     sections=(LABELING, REVIEW),
+    settings=settings,
     writes_labels=True,
     config_files=(REVIEW_FILE, *WORDING_FILES),
     run=run,

@@ -8,7 +8,7 @@ import { link } from "./core/format.js";
 import { listenForKeys } from "./core/keys.js";
 import { errorWords, noticeArea, report } from "./core/notices.js";
 import { player } from "./core/player.js";
-import { language, switchLanguage, t } from "./core/words.js";
+import { language, switchLanguage, t, vocabulary } from "./core/words.js";
 import { filtersOf } from "./parts/filters.js";
 import { showKeys } from "./parts/key-help.js";
 import { corpusView } from "./views/corpus.js";
@@ -101,6 +101,7 @@ async function beat() {
     pulse = { lost: errorWords(error) };
   }
   const isLoading = pulse.loaded < pulse.recordings;
+  if (!pulse.lost && pulse.declared !== vocabulary.declared) return location.reload();
   const isBusy = isLoading || pulse.saving > 0;
   clearTimeout(timer);
   if (!document.hidden) timer = setTimeout(beat, isBusy ? PULSE_MS.busy : PULSE_MS.idle);

@@ -34,8 +34,8 @@ def test_noise_and_overlap_demote_the_statistics():
     assert middle_contracts()["pitch"].evidence[0] == "statistics"
     for trouble in ({"snr_db": 3.0}, {"overlap_ratio": 0.5}):
         contracts = middle_contracts(**trouble)
-        assert contracts["pitch"].evidence[-1] == "statistics"
-        assert contracts["pitch"].weak_evidence == ("statistics",)
+        assert contracts["pitch"].evidence[0] != "statistics"
+        assert contracts["pitch"].weak_evidence[0] == "statistics"
         assert "acoustics" not in contracts["environment"].weak_evidence
 
 

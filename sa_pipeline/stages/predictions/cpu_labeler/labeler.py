@@ -38,12 +38,16 @@ class CpuLabeler:
         for request in requests:
             answers.append(
                 {
-                    field: _obey(rules[field](request), request.objections.get(field))
+                    field: _obey(rules.get(field, _unknown)(request), request.objections.get(field))
                     for field in request.fields
                 }
             )
             observe.progress(len(answers), len(requests))
         return answers
+
+
+def _unknown(request: LabelRequest) -> Label:
+    return Label.unknown("No model labels this field: give it a `backend`, or correct it yourself.")
 
 
 def _obey(label: Label, objection: Objection | None) -> Label:

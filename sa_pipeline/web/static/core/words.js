@@ -28,12 +28,12 @@ export function t(key, slots = {}) {
 /** The words for a name from the data, or the name itself if it has none. */
 export const named = (kind, name) => words[`${kind}.${name}`] ?? name.replaceAll("_", " ");
 
-export const fieldName = (field) => named("field", field);
+export const fieldName = (field) => vocabulary.words[language].field[field] ?? named("field", field);
 
 export function className(field, name) {
   if (field === "flag") return named("flag", name);
-  if (name === "unknown" || name === "none") return t(name);
-  return vocabulary.words[language][field]?.[name] ?? name;
+  const fallback = name === "unknown" || name === "none" ? t(name) : name;
+  return vocabulary.words[language][field]?.[name] ?? fallback;
 }
 
 /** A class, a list of classes or null, in words. */

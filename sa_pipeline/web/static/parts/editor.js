@@ -43,8 +43,9 @@ export function editor(segment, field, host) {
   const write = (name, saved, hint) => wordsBox(segment, name, saved, hint, isWhole, host);
   if (field === "speaker_id") {
     parts.push(write("speaker_name", "", t("edit.rename", { name: segment.speaker_name })));
-  } else if (about?.classes.length) parts.push(write(field, "", t("edit.own_words")));
-  else parts.push(write(field, segment.words[field] ?? "", fieldName(field)));
+  } else if (about?.classes.length) {
+    if (!segment.own_fields.includes(field)) parts.push(write(field, "", t("edit.own_words")));
+  } else parts.push(write(field, segment.words[field] ?? "", fieldName(field)));
 
   if (openFields(segment).includes(field)) {
     keys.c = () => host.edits.confirm([field]);

@@ -11,7 +11,7 @@ import { isTyping } from "../core/typing.js";
 import { fieldName, t, traitWords } from "../core/words.js";
 import { editor } from "./editor.js";
 import { explanation } from "./explanation.js";
-import { FIELD_ORDER, labelTable } from "./label-table.js";
+import { fieldsOf, labelTable } from "./label-table.js";
 import { flagMarks, mostDoubtfulField } from "./marks.js";
 import { SegmentEdits } from "./segment-edits.js";
 import { Transport } from "./transport.js";
@@ -157,8 +157,8 @@ export class Inspector {
     const move = (by) => () =>
       inTurn(() => {
         if (!this.field || !this.segment) return step(by);
-        const at = FIELD_ORDER.indexOf(this.field) + by;
-        this.open(FIELD_ORDER.at(at % FIELD_ORDER.length));
+        const fields = fieldsOf(this.segment);
+        this.open(fields.at((fields.indexOf(this.field) + by) % fields.length));
       });
     const [next, previous] = [1, -1].map((by) => () => inTurn(() => step(by)));
     const inField = (key) => [key, () => this.act(() => this.#editorKeys[key]?.())];
@@ -224,6 +224,7 @@ export class Inspector {
   #draw() {
     const { segment } = this;
     const restoreFocus = keepingFocus(this.element);
+    if (!fieldsOf(segment).includes(this.field)) this.field = null;
     if (this.isWide) this.field ??= mostDoubtfulField(segment);
     if (!this.#head.isConnected) {
       const body = el(".body", this.#labels, this.isWide && this.#pane);

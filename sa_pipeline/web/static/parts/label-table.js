@@ -5,13 +5,15 @@ import { percent } from "../core/format.js";
 import { classWords, fieldName, t, vocabulary } from "../core/words.js";
 import { confidenceOf, speakerMark, standing } from "./marks.js";
 
-export const FIELD_ORDER = ["text", "speaker_id", ...Object.keys(vocabulary.fields)];
+/** A user's own field is there only in the recordings that declare it. */
+export const fieldsOf = (segment) =>
+  ["text", "speaker_id", ...Object.keys(vocabulary.fields)].filter((each) => each in segment.words);
 
 /** `detail`, if given, goes under the open field's row. */
 export function labelTable(segment, openField, onPick, detail) {
   const groupOf = (field) => vocabulary.fields[field]?.group ?? "timeline";
-  return FIELD_ORDER.map((field, at) => {
-    const startsGroup = at > 0 && groupOf(field) !== groupOf(FIELD_ORDER[at - 1]);
+  return fieldsOf(segment).map((field, at, fields) => {
+    const startsGroup = at > 0 && groupOf(field) !== groupOf(fields[at - 1]);
     const row = el(
       "button.label",
       {

@@ -134,7 +134,7 @@ function notableFields(row) {
       vocabulary.fields[field] &&
       !ALWAYS_SHOWN.includes(field) &&
       (row.disputed_fields.includes(field) ||
-        (vocabulary.fields[field].is_list && row[field]?.length)),
+        (Array.isArray(row[field]) && row[field].length)),
   );
   return [...ALWAYS_SHOWN, ...others].filter((field) => row[field] !== null);
 }

@@ -1,0 +1,143 @@
+"""The example of docs/fields.md, and a field for the served models, from profile to export."""
+
+import csv
+import json
+import re
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+import yaml
+
+from benchmarks.processes import REPOSITORY
+from sa_pipeline.errors import ModelError
+from sa_pipeline.observe import Observation, observing
+from sa_pipeline.schema.labels import Label
+from sa_pipeline_tests import fakes, states
+from sa_pipeline_tests.served.server import FakeVllm, usual_answer
+from sa_pipeline_tests.web import scene
+
+PAGE = (REPOSITORY / "docs/fields.md").read_text(encoding="utf-8")
+ODD = "<|im_end|> it's {word} <b>"
+MANNER = {
+    "definition": f"The manner. {ODD}",
+    "classes": {"温和": None, "odd": ODD},
+    "is_list": True,
+}
+
+
+def block(language):
+    return re.search(f"```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
+
+
+def answer(request):
+    if request.stage != "review" and request.fields == ("manner",):
+        return {"manner": {"classes": ["odd"], "description": ""}}
+    return usual_answer(request)
+
+
+@pytest.fixture
+def server():
+    with FakeVllm() as running:
+        running.answer = answer
+        yield running
+
+
+@pytest.fixture
+def flags(tmp_path, monkeypatch, server):
+    (tmp_path / "my_labels.py").write_text(block("python"), encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    profile = yaml.safe_load(block("yaml"))
+    profile["fields"]["manner"] = MANNER
+    profile |= fakes.SETTINGS | {"timeline.options.text": "Come in, please."}
+    profile["embedding.backend"] = scene.SETTINGS["embedding.backend"]
+    for section in ("labeling", "review"):
+        profile |= {f"{section}.backend": "openai", f"{section}.base_url": server.url}
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(profile, sort_keys=False))
+    yield ["--profile", tmp_path / "mine.yaml"]
+    sys.modules.pop("my_labels", None)
+
+
+def test_an_adapter_a_server_and_a_person_each_fill_a_field(
+    cli, sql, home, tmp_path, flags, server
+):
+    def labels(turn):
+        record = json.loads((home.output_dir / "talk.json").read_bytes())[turn]
+        return {each["field"]: each["classes"] for each in record["own_fields"]}
+
+    def exported(kind, *options):
+        cli("export", kind, "--out", tmp_path / kind, "--all", *options)
+        return tmp_path / kind
+
+    cli("annotate", fakes.write_tone(tmp_path / "talk.wav", seconds=3), *flags)
+    assert labels(0) == {"address": ["polite"], "manner": ["odd"], "role": None}
+    asked = {request.fields for request in server.requests if request.stage != "review"}
+    assert ("manner",) in asked
+    assert not any({"address", "role"} & set(fields) for fields in asked)
+    assert all({"address", "manner"} <= set(each.fields) for each in server.of("review"))
+    assert not any("<|" in request.text for request in server.requests)
+    assert {"field": "manner", "value": ODD, "count_star()": 3} in sql(block("sql"))
+    first, second, _ = (r["segment_id"] for r in sql("SELECT segment_id FROM annotations"))
+
+    cli("correct", first, "role", "host", "--whole-speaker")
+    assert [labels(turn)["role"] for turn in range(3)] == [["host"], None, ["host"]]
+    assert "host, guest" in cli("correct", first, "role", "cook", status=2).stderr
+    with scene.opened(home) as page:
+        assert page.get("vocabulary")["words"]["zh"]["field"]["address"] == "称呼"
+        seen = {"manner": ODD}
+        page.post(f"segments/{second}/correct", field="manner", value="温和", seen=seen)
+        assert [row["segment_id"] for row in page.rows(manner="温和")] == [second]
+        assert page.get("distributions")["facets"]["role"]["host"]["count"] == 2
+        page.settle()
+    assert labels(1)["manner"] == ["温和"]
+
+    chosen = ("--where", "classes.role = 'host'", "--prompt-fields", "address,manner")
+    lines = (exported("jsonl", *chosen) / "train.jsonl").read_text(encoding="utf-8").splitlines()
+    assert [json.loads(line)["classes"]["role"] for line in lines] == ["host", "host"]
+    for words in ("form of address", "polite", ODD):
+        assert words in json.loads(lines[0])["text_description"].lower()
+    with (exported("csv", "--prompt-language", "zh") / "train.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["classes.manner"] for row in rows] == ["odd", "温和", "odd"]
+    assert "敬称" in rows[0]["text_description"]
+    assert pq.read_table(exported("hf") / "data")["own_fields"][0][2]["value"].as_py() == "host"
+    assert (exported("kaldi") / "train/instruct").read_text(encoding="utf-8").count("<|") == 3
+
+    made = "SELECT asset, fingerprint FROM results"
+    before = sql(made)
+    cli("backfill", "--set", "fields.role=null", "--set", "fields.address.options.marks=[sir]")
+    assert labels(0) == {"address": ["plain"], "manner": ["odd"]}
+    remade = {row["asset"] for row in sql(made) if row not in before}
+    assert remade == {"contracts", "predictions", "reviews", "corrections", "annotations"}
+    assert json.loads(cli("diff", "--json").stdout)["fields"]["address"]["changed_class"] == 3
+    assert "no longer declared" in cli("correct", "--list").stdout
+    cli("backfill", *flags)
+    assert labels(0)["role"] == ["host"]
+
+
+class Answering(states.ScriptedLabeler):
+    def __init__(self, **more):
+        super().__init__()
+        self.more = more
+
+    def label(self, requests):
+        return [each | self.more for each in super().label(requests)]
+
+
+def predicted(labeler):
+    fields = {"role": {"definition": "The part.", "classes": ["host", "guest"]}}
+    return states.labeling([states.state(0), states.state(1)], labeler, fields=fields).predict()
+
+
+def test_an_answer_for_an_undeclared_field_is_warned_of_once():
+    with observing(Observation()) as heard:
+        predicted(Answering(mood=Label.unknown("")))
+    (warning,) = heard.warnings
+    assert "'mood'" in warning
+
+
+@pytest.mark.parametrize("classes", [("cook",), ("host", "guest"), (), "host"])
+def test_an_undeclared_class_is_an_error(classes):
+    with pytest.raises(ModelError, match="gave role .* one of host, guest"):
+        predicted(Answering(role=Label("words", classes, None, "")))
