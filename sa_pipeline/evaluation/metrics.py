@@ -75,7 +75,10 @@ def label_metrics(
 ) -> Iterator[Metric]:
     by_run: dict[tuple[Variant, Slice, str, str], list[tuple[float, int]]] = defaultdict(list)
     encoded = set()
-    for (variant, _, part), fields in _grouped(rows, items).items():
+    groups: dict[tuple[Variant, int, Slice], dict[str, list[LabelScore]]] = {}
+    for part, row in sliced(rows, items):
+        groups.setdefault((row.variant, row.run, part), {}).setdefault(row.field, []).append(row)
+    for (variant, _, part), fields in groups.items():
         of_fields = defaultdict(list)
         for field, scored in fields.items():
             for metric, value, count in field_metrics(field, scored, encoder):
@@ -109,12 +112,3 @@ def sliced(rows: Sequence[LabelScore], items: Sequence[Item]) -> Iterator[tuple[
         # A child's gender can hardly be heard, so it is worth seeing the others apart.
         if has_children and (age := ages.get((row.name, row.position))):
             yield ("age", "under_13" if age == "child" else "13_and_up"), row
-
-
-def _grouped(
-    rows: Sequence[LabelScore], items: Sequence[Item]
-) -> dict[tuple[Variant, int, Slice], dict[str, list[LabelScore]]]:
-    groups: dict[tuple[Variant, int, Slice], dict[str, list[LabelScore]]] = {}
-    for part, row in sliced(rows, items):
-        groups.setdefault((row.variant, row.run, part), {}).setdefault(row.field, []).append(row)
-    return groups

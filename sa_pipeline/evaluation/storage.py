@@ -19,7 +19,7 @@ from sa_pipeline.store.home import Home
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """It has an attribute named for each table."""
+    """It has an attribute named for each table but `evaluations`, whose row is `header`."""
 
     header: tables.Header
     timeline_errors: list[tables.TimelineError]
@@ -31,12 +31,8 @@ class Evaluation:
     metrics: list[tables.Metric]
     metric_differences: list[tables.Difference]
 
-    @property
-    def evaluations(self) -> list[tables.Header]:
-        return [self.header]
-
     def rows(self, table: str) -> list[Any]:
-        return getattr(self, table)
+        return [self.header] if table == tables.EVALUATIONS.name else getattr(self, table)
 
 
 class InvalidTableError(InvalidRowsError):

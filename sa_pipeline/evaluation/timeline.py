@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -140,7 +139,10 @@ def _speaker_edits(
             return len(_characters([*ours, *theirs]))
         return score(_segment_list(ours), _segment_list(theirs))["recording"].errors
 
-    ours, theirs = _by_speaker(reference), _by_speaker(prediction)
+    ours, theirs = (
+        [[turn for turn in side if turn.speaker_id == who] for who in {t.speaker_id for t in side}]
+        for side in (reference, prediction)
+    )
     size = max(len(ours), len(theirs))
     if size <= _MEETEVAL_MAX_SPEAKERS:
         return edits(reference, prediction)
@@ -148,13 +150,6 @@ def _speaker_edits(
     ours, theirs = (side + [[]] * (size - len(side)) for side in (ours, theirs))
     costs = np.array([[edits(one, other) for other in theirs] for one in ours])
     return int(costs[linear_sum_assignment(costs)].sum())
-
-
-def _by_speaker(turns: Sequence[Turn]) -> list[list[Turn]]:
-    grouped = defaultdict(list)
-    for turn in turns:
-        grouped[turn.speaker_id].append(turn)
-    return list(grouped.values())
 
 
 def _segment_list(turns: Sequence[Turn]) -> Any:

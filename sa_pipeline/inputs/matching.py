@@ -48,16 +48,15 @@ def match_timelines(
 
 
 def match_files(candidates: Sequence[Found], recordings: Sequence[Found]) -> dict[Path, Path]:
-    by_path, by_name, by_meeting = defaultdict(list), defaultdict(list), defaultdict(list)
+    by_path, by_name = defaultdict(list), defaultdict(list)
     for file in candidates:
         by_path[fold(file.relative.with_suffix("").as_posix())].append(file.source)
-        by_name[fold(file.relative.stem)].append(file.source)
-        by_meeting[_meeting(file)[0]].append(file.source)
+        for name in {file.relative.stem, without_microphone(file.relative.stem)}:
+            by_name[fold(name)].append(file.source)
 
     matches: dict[Path, Path] = {}
     # The surest pairs come first, and what they take is no candidate for a looser match.
-    ways = (by_path, _own_paths), (by_path, _endings), (by_name, _own_names), (by_meeting, _meeting)
-    for index, names_for in ways:
+    for index, names_for in ((by_path, _own_paths), (by_path, _endings), (by_name, _own_names)):
         taken = set(matches.values())
         free = {name: [f for f in files if f not in taken] for name, files in index.items()}
         owners: dict[Path, Path] = {}
@@ -86,11 +85,7 @@ def _endings(item: Found) -> list[str]:
 
 
 def _own_names(item: Found) -> list[str]:
-    return _spellings(Path(item.source.name))
-
-
-def _meeting(item: Found) -> list[str]:
-    return [fold(without_microphone(item.source.stem))]
+    return [*_spellings(Path(item.source.name)), fold(without_microphone(item.source.stem))]
 
 
 def _spellings(path: Path) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from sa_pipeline.errors import UsageError
 from sa_pipeline.inputs.discovery import MEDIA_SUFFIXES
 from sa_pipeline.inputs.naming import letters
-from sa_pipeline.inputs.text import fold, listed, located, read_text, snake_case
+from sa_pipeline.inputs.text import fold, listed, located, read_text, snake_case, without_controls
 from sa_pipeline.inputs.times import check_spans, has_length, number, turn_between
 from sa_pipeline.schema.ids import HASH_DIGITS, recording_id_for
 from sa_pipeline.schema.speech import Turn
@@ -33,7 +33,7 @@ def read_by_recording(path: Path, parse: Callable[[list[str]], tuple[str, Turn] 
     """Any of NIST's formats, in which each line names its recording."""
     turns: dict[int, Turn] = {}
     by_name = defaultdict(list)
-    for line_number, line in enumerate(read_text(path).split("\n"), 1):
+    for line_number, line in enumerate(without_controls(read_text(path)).split("\n"), 1):
         fields = line.split()
         with located(f"{path}, line {line_number}"):
             if fields and not fields[0].startswith((";", "#")) and (parsed := parse(fields)):
@@ -93,11 +93,9 @@ def _may_name(name: str, source: Path) -> bool:
     meeting = without_microphone(re.split(r"\.(?=[^\W\d])", source.stem)[0])
     own = (source.name, source.stem, meeting)
     given = (file.name, file.stem) if file.suffix in MEDIA_SUFFIXES else (file.name,)
-    return letters(name) in _NO_NAMES or bool(set(map(_words, given)) & set(map(_words, own)))
-
-
-def _words(name: str) -> str:
-    return snake_case(fold(name))
+    return letters(name) in _NO_NAMES or any(
+        snake_case(fold(one)) == snake_case(fold(other)) for one in given for other in own
+    )
 
 
 def _comparable(name: str) -> str:

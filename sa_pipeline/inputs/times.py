@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 from pathlib import Path
 
 from sa_pipeline.errors import UsageError
-from sa_pipeline.inputs.text import listed
+from sa_pipeline.inputs.text import listed, located
 from sa_pipeline.schema.speech import Turn
 
 logger = logging.getLogger(__name__)
@@ -47,14 +47,11 @@ def check_spans(path: Path, unit: str, turns: Mapping[int, Turn]) -> None:
     """
     for place, turn in turns.items():
         start, end = turn.start_time, turn.end_time
-        if start < 0:
-            raise UsageError(
-                f"{path}, {unit} {place}: it starts at {start} ms, before the recording does"
-            )
-        if end < start:
-            raise UsageError(
-                f"{path}, {unit} {place}: it ends at {end} ms, before its start at {start} ms"
-            )
+        with located(f"{path}, {unit} {place}"):
+            if start < 0:
+                raise UsageError(f"it starts at {start} ms, before the recording does")
+            if end < start:
+                raise UsageError(f"it ends at {end} ms, before its start at {start} ms")
     empty = [str(place) for place, turn in turns.items() if not has_length(turn)]
     if empty and len(empty) == len(turns):
         raise UsageError(f"{path}: every {unit} ends where it starts, so none holds any sound")
