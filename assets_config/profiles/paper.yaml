@@ -1,4 +1,4 @@
-# The paper's models, on three 80 GB cards. docs/paper-profile.md says what has and has not been run.
+# The paper's models, on three 80 GB cards. docs/models.md says what has and has not been run.
 enhancement:
   backend: fullsubnet
 timeline:

@@ -1,4 +1,4 @@
-# MOSS and a small Omni model on one 24 GB card. docs/paper-profile.md has the memory budget.
+# MOSS and a small Omni model on one 24 GB card. docs/models.md has the shares of the card.
 enhancement:
   backend: fullsubnet
 timeline:

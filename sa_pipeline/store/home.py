@@ -1,4 +1,4 @@
-"""The home: where everything that a run stores lies. docs/storage.md describes the layout."""
+"""The home: where everything that a run stores lies. docs/reference.md describes the layout."""
 
 import os
 import shutil
