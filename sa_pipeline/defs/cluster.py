@@ -8,14 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import dagster as dg
-from dagster._core.code_pointer import ModuleCodePointer
-from dagster._core.origin import JobPythonOrigin, RepositoryPythonOrigin
 
 from sa_pipeline.defs.assets import annotate_job
 from sa_pipeline.defs.instance import fail_dead_runs
+from sa_pipeline.defs.internals import JobPythonOrigin, ModuleCodePointer, RepositoryPythonOrigin
 from sa_pipeline.defs.partitions import PARTITIONS_NAME
 from sa_pipeline.defs.resources import SETUP_TAG
-from sa_pipeline.defs.runs import QUIET_RUN, partition_tags, ranges, run_here
+from sa_pipeline.defs.runs import QUIET_RUN, partition_tags, ranges, resolved_job, run_here
 from sa_pipeline.engine.runner import FINAL_ASSET, Engine, Outcome
 from sa_pipeline.engine.status import status_of
 from sa_pipeline.errors import PipelineError
@@ -80,10 +79,8 @@ class Dispatcher:
         return [run for run in self._runs() if run.status == dg.DagsterRunStatus.STARTING]
 
     def _launch(self, keys: list[str]) -> None:
-        from sa_pipeline.defs.definitions import defs
-
         run = self.instance.create_run_for_job(
-            defs.resolve_job_def(annotate_job.name),
+            resolved_job(),
             run_config=QUIET_RUN,
             tags=partition_tags(keys) | {SETUP_TAG: self.engine.setup},
             job_code_origin=job_origin(annotate_job.name),

@@ -1,12 +1,14 @@
 """Dagster's SQLite event log, on the same files, for the commands' many small events."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import sqlalchemy
-from dagster._core.storage.event_log.sqlite.sqlite_event_log import (
+
+from sa_pipeline.defs.internals import (
     INDEX_SHARD_NAME,
     SQLITE_BUSY_TIMEOUT_SECONDS,
     SqliteEventLogStorage,
@@ -28,6 +30,7 @@ class OpenEventLog(SqliteEventLogStorage):
 
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._engines: dict[str, sqlalchemy.Engine] = {}
+        self._turn = Lock()
         super().__init__(base_dir, inst_data)
 
     @classmethod
@@ -35,23 +38,24 @@ class OpenEventLog(SqliteEventLogStorage):
         return cls(inst_data=inst_data, **config_value)
 
     @contextmanager
-    def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:
-        with self._db_lock, self._engine(shard).begin() as connection:
+    def run_connection(self, run_id: str | None = None) -> Iterator[sqlalchemy.Connection]:
+        assert run_id is not None
+        with self._turn, self._engine(run_id).begin() as connection:
             yield connection
+
+    def index_connection(self) -> AbstractContextManager[sqlalchemy.Connection]:
+        return self.run_connection(INDEX_SHARD_NAME)
 
     def _engine(self, shard: str) -> sqlalchemy.Engine:
         if shard not in self._engines:
             if shard != INDEX_SHARD_NAME:
                 for other in self._engines.keys() - {INDEX_SHARD_NAME}:
                     self._engines.pop(other).dispose()
-            engine = sqlalchemy.create_engine(
-                self.conn_string_for_shard(shard),
-                connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS},
-            )
-            if shard not in self._initialized_dbs:
-                self._initdb(engine)
-                self._initialized_dbs.add(shard)
-            self._engines[shard] = engine
+            with super().run_connection(shard):  # Dagster's own first one creates the tables
+                self._engines[shard] = sqlalchemy.create_engine(
+                    self.conn_string_for_shard(shard),
+                    connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS},
+                )
         return self._engines[shard]
 
     def has_table(self, table_name: str) -> bool:

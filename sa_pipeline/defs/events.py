@@ -6,10 +6,8 @@ The events are made by hand because an ordinary output speaks for every partitio
 from collections.abc import Collection, Iterator
 
 import dagster as dg
-from dagster._core.definitions.asset_checks.asset_check_evaluation import (
-    AssetCheckEvaluationTargetMaterializationData,
-)
 
+from sa_pipeline.defs.internals import CheckTarget
 from sa_pipeline.defs.metadata import column_metadata, result_metadata
 from sa_pipeline.engine.runner import Outcome
 from sa_pipeline.errors import InvalidRowsError
@@ -95,7 +93,7 @@ def _evaluation(
         description=problem,
         partition=recording_id,
         target_materialization_data=(
-            AssetCheckEvaluationTargetMaterializationData(
+            CheckTarget(
                 storage_id=target.storage_id, run_id=target.run_id, timestamp=target.timestamp
             )
             if target

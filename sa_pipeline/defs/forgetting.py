@@ -1,19 +1,13 @@
 """Takes a removed recording out of Dagster, whose events hold previews of its rows."""
 
 import dagster as dg
-from dagster._core.storage.event_log import SqlEventLogStorage
-from dagster._core.storage.event_log.schema import (
-    AssetCheckExecutionsTable,
-    AssetEventTagsTable,
-    AssetKeyTable,
-    SqlEventLogStorageTable,
-)
 
+from sa_pipeline.defs.internals import SqlEventLogStorage, event_tables
 from sa_pipeline.defs.partitions import PARTITIONS_NAME
 from sa_pipeline.schema.tables import TABLES
 
-_EVENTS, _TAGS = SqlEventLogStorageTable, AssetEventTagsTable
-_ASSETS, _CHECKS = AssetKeyTable, AssetCheckExecutionsTable
+_EVENTS, _TAGS = event_tables.SqlEventLogStorageTable, event_tables.AssetEventTagsTable
+_ASSETS, _CHECKS = event_tables.AssetKeyTable, event_tables.AssetCheckExecutionsTable
 
 
 def forget_recording(instance: dg.DagsterInstance, recording_id: str) -> None:

@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 
 import dagster as dg
 import yaml
-from dagster._core.instance.ref import InstanceRef
 from sqlalchemy.exc import DBAPIError
 
 from sa_pipeline.defs.broker import has_queued_runs, is_cluster
 from sa_pipeline.defs.event_log import event_log_settings
+from sa_pipeline.defs.internals import InstanceRef, NoOpComputeLogManager
 from sa_pipeline.errors import PipelineError, UsageError
 from sa_pipeline.files import write_text
 from sa_pipeline.store.home import Home
@@ -34,8 +34,8 @@ concurrency:
 # Dagster would tap a command's output through helper processes, which print tracebacks on Ctrl-C.
 _NO_TAP = {
     "compute_logs": {
-        "module": "dagster._core.storage.noop_compute_log_manager",
-        "class": "NoOpComputeLogManager",
+        "module": NoOpComputeLogManager.__module__,
+        "class": NoOpComputeLogManager.__name__,
     }
 }
 

@@ -6,6 +6,7 @@ from functools import cache
 import dagster as dg
 
 from sa_pipeline.defs.assets import annotate_job, annotate_recordings
+from sa_pipeline.defs.resources import saved_engine
 from sa_pipeline.engine.runner import Engine
 from sa_pipeline.errors import PipelineError
 from sa_pipeline.store.liveness import new_run
@@ -37,15 +38,20 @@ def partition_tags(keys: Sequence[str]) -> dict[str, str]:
 
 
 @cache
-def _job() -> dg.JobDefinition:
-    resources = {"engine": dg.ResourceDefinition.none_resource()}  # each run brings its own
-    definitions = dg.Definitions([annotate_recordings], jobs=[annotate_job], resources=resources)
+def resolved_job() -> dg.JobDefinition:
+    """The job `annotate`, as a worker finds it in `definitions.py`."""
+    definitions = dg.Definitions(
+        assets=[annotate_recordings],
+        jobs=[annotate_job],
+        resources={"engine": saved_engine},
+        executor=dg.in_process_executor,
+    )
     return definitions.resolve_job_def(annotate_job.name)
 
 
 def run_here(engine: Engine, instance: dg.DagsterInstance, keys: Sequence[str]) -> None:
     with new_run(engine.home) as run_id:
-        result = _job().execute_in_process(
+        result = resolved_job().execute_in_process(
             instance=instance,
             run_id=run_id,
             resources={"engine": engine},

@@ -1,9 +1,14 @@
+import re
+from pathlib import Path
+
 import dagster as dg
 import pytest
 
+import sa_pipeline
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.defs.definitions import defs
 from sa_pipeline.defs.instance import open_instance
+from sa_pipeline.defs.runs import resolved_job
 from sa_pipeline.defs.sensors import recordings_in_home
 from sa_pipeline.schema.tables import TABLES
 from sa_pipeline.store.home import Home
@@ -52,6 +57,8 @@ def test_a_run_reports_each_asset_and_check_for_its_partition(home, recording_id
     assert checks == {(recording_id, True)} and len(result.get_asset_check_evaluations()) == 11
     metadata = made["timelines"].metadata
     assert metadata["speakers"].value == 2
+    assert metadata["speech_seconds"].value == 1.8
+    assert made["transcripts"].metadata["corrected"].value == 0
     assert "data:image/png;base64," in metadata["timeline"].value
     assert metadata["preview"].records[0].data["text"] == "Hello there."
     assert (home.output_dir / "talk.json").exists()
@@ -63,6 +70,29 @@ def test_selecting_one_asset_also_makes_what_it_lacks_upstream(home, recording_i
     again = materializations(launch_as_the_ui_does(home, recording_id, assets=["timelines"]))
     assert list(again) == ["timelines"]
     assert again["timelines"].metadata["recomputed"].value is False
+
+
+def test_selecting_annotations_makes_the_clips_that_exports_read(home, recording_id):
+    result = launch_as_the_ui_does(home, recording_id, assets=["annotations"])
+    assert list(materializations(result)) == list(TABLES)
+    assert (home.table_dir("segment_clips") / f"{recording_id}.parquet").exists()
+
+
+def test_a_launched_run_is_of_the_job_that_its_worker_loads():
+    assert (
+        resolved_job().get_job_snapshot_id()
+        == defs.resolve_job_def("annotate").get_job_snapshot_id()
+    )
+
+
+def test_one_module_names_dagsters_private_ones():
+    package = Path(sa_pipeline.__file__).parent
+    naming = [
+        path.relative_to(package).as_posix()
+        for path in package.rglob("*.py")
+        if re.search(r"\b(dagster\w*|dg)\._[a-z]", path.read_text(encoding="utf-8"))
+    ]
+    assert naming == ["defs/internals.py"]
 
 
 def test_invalid_rows_fail_the_check_and_the_run(home, recording_id):
