@@ -48,9 +48,9 @@ def read_edited_timelines(registry: Registry, only: Iterable[str] | None = None)
         if problem:
             logger.warning("%s keeps the timeline that it had: %s", edited.path, problem)
             continue
-        said = {"timeline": edited.hints.timeline, "timeline_path": edited.hints.timeline_path}
+        hints = {"timeline": edited.hints.timeline, "timeline_path": edited.hints.timeline_path}
         with home.lock("registry"):
-            write_registration(home, registry.get(edited.recording_id).hinting(said))
+            write_registration(home, registry.get(edited.recording_id).hinting(hints))
 
 
 def leave_reused_timelines(registry: Registry, files: Iterable[PlannedFile]) -> None:

@@ -43,7 +43,7 @@ def follow_manifests(home: Home, is_thorough: bool = False) -> Followed:
         return followed
     listed: defaultdict[str, list[Registration]] = defaultdict(list)
     for each in registry.all():
-        for manifest in {said.manifest for said in each.statements.values()}:
+        for manifest in {row.manifest for row in each.statements.values()}:
             listed[manifest].append(each)
         if each.columns and not each.statements:  # the first release did not note their manifest
             followed.unlisted.append(each.path)

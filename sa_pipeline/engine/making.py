@@ -35,19 +35,14 @@ class Making:
     _rows: dict[str, list[Any]] = field(default_factory=dict)
 
     def make(self, stages: Iterable[Stage]) -> None:
-        for stage in stages:
-            recipe = recipe_for(stage, self.subject, self.adapters, self.results)
-            if stored := self.find(stage, recipe.fingerprint):
-                self.results[stage.name] = stored
-            else:
-                self._run(stage, recipe)
-
-    def find(self, stage: Stage, fingerprint: str, is_thorough: bool = False) -> ResultInfo | None:
-        """None if there is no such result, or it is damaged."""
-        if info := find_result(self.subject.home, self._id, stage.name, fingerprint):
-            with Inspection(self.subject.home, self._id, is_thorough) as inspection:
-                return None if inspection.fault(info) else info
-        return None
+        with Inspection(self.subject.home, self._id) as inspection:
+            for stage in stages:
+                recipe = recipe_for(stage, self.subject, self.adapters, self.results)
+                stored = find_result(self.subject.home, self._id, stage.name, recipe.fingerprint)
+                if stored and not inspection.fault(stored):
+                    self.results[stage.name] = stored
+                else:
+                    self._run(stage, recipe)
 
     def read(self, table: Table[Row]) -> list[Row]:
         # Always through the store, so that a fresh run and a resumed one see the same values.

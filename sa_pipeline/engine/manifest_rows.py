@@ -21,7 +21,9 @@ class Rows:
     def __init__(self, home: Home, manifest: Path, listed: Sequence[Registration]) -> None:
         self._home, self._manifest = home, manifest
         self._rows, self._rttm = rows_by_cell(manifest), cache(read_rttm)
-        self._takers = Counter(said.cell for each in listed for said in self._own(each).values())
+        self._takers = Counter(
+            stated.cell for each in listed for stated in self._own(each).values()
+        )
         files = [Path(file) for each in listed for file in (*each.outputs, *self._own(each))]
         self._sha256_of = cache(lambda path: look_at(home, path)[0])
         self._find = file_finder(manifest.parent, (), home.root, lambda: files)
@@ -36,19 +38,21 @@ class Rows:
                 continue
             if isinstance(row := self._rows[cell], UsageError):
                 raise row
-            if (said := row.statement(self._manifest)) == former:
+            if (stated := row.statement(self._manifest)) == former:
                 continue
             if self._is_about(cell, known, file):
                 known = self._with_row(known, file, row)
             else:  # it may be about other audio, so this keeps only what was said both times
-                same = dict((former.columns or {}).items() & (said.columns or {}).items())
+                same = dict((former.columns or {}).items() & (stated.columns or {}).items())
                 kept = former.model_copy(update={"columns": same})
                 known = known.stating(known.statements | {file: kept})
         return known
 
     def _own(self, known: Registration) -> dict[str, Statement]:
         manifest = str(self._manifest)
-        return {file: said for file, said in known.statements.items() if said.manifest == manifest}
+        return {
+            file: stated for file, stated in known.statements.items() if stated.manifest == manifest
+        }
 
     def _cell_now(self, known: Registration, file: str) -> str | None:
         """The cell that it had or else, for a file that was renamed, a new one with its audio."""
@@ -92,10 +96,12 @@ class Rows:
             return True
 
     def _with_row(self, known: Registration, file: str, row: ManifestRow) -> Registration:
-        said = row.statement(self._manifest)
+        stated = row.statement(self._manifest)
         # A cell that is as it was does not undo what a later command gave.
-        edited = {name for name, _ in said.options.items() - known.statements[file].options.items()}
-        known = known.restated(file, said)
+        edited = {
+            name for name, _ in stated.options.items() - known.statements[file].options.items()
+        }
+        known = known.restated(file, stated)
         known = known.hinting({name: row.options[name] for name in edited & row.options.keys()})
         if row.timeline and "timeline_path" in edited:
             with located(row.place):

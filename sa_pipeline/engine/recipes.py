@@ -53,7 +53,7 @@ def recipe_for(
         files += adapters.backends[section].config_files
     if files:
         used = languages_of(stage, subject, upstream or {})
-        settings["files"] = {name: _file_digest(name) for name in files if _counts(name, used)}
+        settings["files"] = {name: file_digest(name) for name in files if _counts(name, used)}
     if subject.profile.seed and any(map(adapters.may_sample, sections)):
         settings["seed"] = subject.profile.seed
     inputs = {name: upstream[name].content_hash for name in stage.inputs} if upstream else {}
@@ -81,5 +81,5 @@ def _counts(file: str, used: Collection[str]) -> bool:
 
 
 @cache
-def _file_digest(name: str) -> str:
+def file_digest(name: str) -> str:
     return digest(read_config(name))

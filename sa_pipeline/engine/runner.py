@@ -148,7 +148,7 @@ class Engine:
         try:
             self.making(registration, outcome, run_id).make(stages)
         except Exception as error:  # whatever goes wrong, it is this recording's alone
-            stage = stages[len(outcome.results)]
+            stage = next((each for each in stages if each.name not in outcome.results), stages[-1])
             if not isinstance(error, PipelineError | OSError):
                 logger.exception("%s failed in %s", registration.path, stage.name)
             outcome.error = error
@@ -198,9 +198,7 @@ class Engine:
         if type(error) is RecordingError and not stage.sections and not _is_disk_fault(error):
             fingerprint = self.recipe(stage, registration, outcome.results).fingerprint
         reason = self._reason(error)
-        return Failure(
-            asset=stage.name, reason=reason, run_id=run_id, hopeless_fingerprint=fingerprint
-        )
+        return Failure(asset=stage.name, reason=reason, run_id=run_id, permanent_for=fingerprint)
 
     def _reason(self, error: Exception | None) -> str:
         # The audio and Parquet writers each have their own way of saying this.

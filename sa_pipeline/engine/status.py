@@ -37,7 +37,7 @@ def status_of(engine: Engine, registration: Registration) -> Status:
         faults = inspection.faults(pointer)
     stale: list[str] = []
     causes: list[str] = []
-    is_hopeless = False
+    would_fail_again = False
     for stage in STAGES:
         # A new path or manifest column is read by nothing downstream.
         changing = stale[1:] if causes[:1] == [_RENAMED] else stale
@@ -50,7 +50,7 @@ def status_of(engine: Engine, registration: Registration) -> Status:
             stale.append(stage.name)
             causes.append(_cause(current, recipe) if current else f"{stage.name} has not run")
             failure = pointer.failure
-            is_hopeless |= bool(failure and failure.hopeless_fingerprint == recipe.fingerprint)
+            would_fail_again |= bool(failure and failure.permanent_for == recipe.fingerprint)
         elif stage.name in faults:
             stale.append(stage.name)
     causes = list(dict.fromkeys([*faults.values(), *causes]))
@@ -66,7 +66,7 @@ def status_of(engine: Engine, registration: Registration) -> Status:
         state,
         reason,
         tuple(stale),
-        needs_work=state != "done" and not is_hopeless,
+        needs_work=state != "done" and not would_fail_again,
         past_seconds={name: info.seconds for name, info in pointer.results.items()},
         lacks_only_json=lacks_only_json,
     )

@@ -14,6 +14,7 @@ from sa_pipeline.engine.recipes import Recipe
 from sa_pipeline.engine.recompose import run_corrected_stages
 from sa_pipeline.engine.runner import CORRECTED_STAGES, FINAL_ASSET, Engine, Outcome
 from sa_pipeline.erasure.rows import Remainder
+from sa_pipeline.errors import InvalidRowsError
 from sa_pipeline.files import PARTIAL_SUFFIX
 from sa_pipeline.schema.erasure import Erasure
 from sa_pipeline.schema.tables import ENHANCED_AUDIO, RECORDINGS, TIMELINES
@@ -24,7 +25,7 @@ from sa_pipeline.store.audio import name_for_contents, stored_originals
 from sa_pipeline.store.erasures import APPLIED
 from sa_pipeline.store.pointer import Pointer, ResultInfo
 from sa_pipeline.store.registration import Registration
-from sa_pipeline.store.results import read_rows
+from sa_pipeline.store.results import find_result, read_rows
 from sa_pipeline.store.soundness import Inspection
 
 
@@ -54,9 +55,13 @@ class Rewriting:
                 break
             rows = read_rows(self._home, self._id, stage.table, info)
             if stage.table in (RECORDINGS, ENHANCED_AUDIO):
-                self._store(stage, info, [self._with_silence(rows[0])])
+                left = [self._with_silence(rows[0])]
             else:
-                self._store(stage, info, getattr(remainder, stage.name)(rows, info))
+                left = getattr(remainder, stage.name)(rows, info)
+            try:
+                self._store(stage, info, left)
+            except InvalidRowsError:  # an earlier release's rows must not hold up an erasure
+                break
         else:
             if FINAL_ASSET in self._previous.results:
                 run_corrected_stages(self._engine, self._known, self._previous, self._outcome)
@@ -69,7 +74,9 @@ class Rewriting:
         if named is None or stage.name in self._previous.outdated:
             return None
         # As the file says, for an interrupted erasure may have rewritten it under the same name.
-        return self._making.find(stage, named.fingerprint, is_thorough=True)
+        info = find_result(self._home, self._id, stage.name, named.fingerprint)
+        with Inspection(self._home, self._id, is_thorough=True) as inspection:
+            return None if info is None or inspection.fault(info) else info
 
     def _with_silence(self, row: Any) -> Any:
         path, sha256 = self._silence(self._home.root / row.audio_path)

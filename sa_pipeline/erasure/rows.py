@@ -68,12 +68,12 @@ class Remainder:
                     shown.setdefault(row.segment_id, set()).add(other.text)
         self._quotes = {segment_id: Quotes(each) for segment_id, each in shown.items()}
         state = (tables.TIMELINES, tables.TRANSCRIPTS, tables.PRIORS)
-        said = info.settings
+        used = info.settings
         return write_contracts(
             join_state(*(self._left[table.name] for table in state)),
-            PlanningSettings(**{k: said[k] for k in PlanningSettings.model_fields if k in said}),
-            said.get("source_kind"),
-            said.get("topic"),
+            PlanningSettings(**{k: used[k] for k in PlanningSettings.model_fields if k in used}),
+            used.get("source_kind"),
+            used.get("topic"),
         )
 
     def predictions(self, rows: Sequence[Prediction], info: ResultInfo) -> list[Prediction]:

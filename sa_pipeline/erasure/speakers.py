@@ -56,15 +56,15 @@ def speakers_in(home: Home, recording_id: str) -> list[Speaker]:
     speakers = []
     for speaker_id, own in by_speaker.items():
         longest = max(own, key=lambda each: (bool(each.text), each.duration_ms))
-        said = {field: row.value for field, row in corrections[longest.segment_id].items()}
+        corrected = {field: row.value for field, row in corrections[longest.segment_id].items()}
         speakers.append(
             Speaker(
                 recording_id,
                 speaker_id,
-                said.get("speaker_name"),
+                corrected.get("speaker_name"),
                 sum(each.duration_ms for each in own) / 1000,
                 longest.segment_id,
-                said.get("text") or longest.text,
+                corrected.get("text") or longest.text,
                 frozenset(each.segment_id for each in own),
             )
         )

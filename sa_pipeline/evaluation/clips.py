@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from sa_pipeline.engine.making import Making
 from sa_pipeline.engine.runner import Engine, Outcome
 from sa_pipeline.errors import RecordingError
 from sa_pipeline.evaluation.benchmark import WHOLE_CLIP
@@ -15,8 +15,7 @@ from sa_pipeline.stages import STAGES
 from sa_pipeline.store.registration import Registration
 
 
-def run_clip(engine: Engine, audio: Path, hints: Hints) -> dict[str, list[Any]]:
-    """The clip's rows by table: the front end's, the reviews and annotations."""
+def run_clip(engine: Engine, audio: Path, hints: Hints) -> Making:
     try:
         sha256 = file_sha256(audio)
     except OSError as error:
@@ -37,4 +36,4 @@ def run_clip(engine: Engine, audio: Path, hints: Hints) -> dict[str, list[Any]]:
     )
     making = engine.making(registration.hinting({"timeline": turns}), outcome)
     making.make(STAGES[1:])
-    return {stage.name: making.read(stage.table) for stage in STAGES}
+    return making

@@ -1,4 +1,4 @@
-"""Runs the pipeline on a benchmark, in homes of its own, and reads back what it said."""
+"""Runs the pipeline on a benchmark, in homes of its own, and reads back its rows."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,7 +23,6 @@ from sa_pipeline.schema.labels import Review
 from sa_pipeline.schema.speech import Hints, Turn
 from sa_pipeline.store.evaluations import evaluations_dir
 from sa_pipeline.store.home import Home
-from sa_pipeline.store.results import read_rows
 
 logger = logging.getLogger(__name__)
 
@@ -150,32 +149,28 @@ def supplied_hints(item: Item) -> Hints:
 
 
 def _transcribed(engine: Engine, item: Item) -> Rows:
-    if not item.is_clip:
-        wanted = tables.TIMELINES, tables.TRANSCRIPTS, tables.ANNOTATIONS
-        return _run_engine(engine, item, Hints(), wanted)
-    whole = Turn(item.turns[0].start_time, item.turns[0].end_time, "spk_01")
-    return run_clip(engine, item.audio, Hints(timeline=(whole,)))
+    hints = Hints()
+    if item.is_clip:
+        hints = Hints(timeline=(Turn(item.turns[0].start_time, item.turns[0].end_time, "spk_01"),))
+    return _rows(engine, item, hints, (tables.TIMELINES, tables.TRANSCRIPTS, tables.ANNOTATIONS))
 
 
 def _labelled(engine: Engine, item: Item) -> Rows:
-    if not item.is_clip:
-        return _run_engine(engine, item, supplied_hints(item), (tables.REVIEWS, tables.ANNOTATIONS))
-    return run_clip(engine, item.audio, supplied_hints(item))
+    return _rows(engine, item, supplied_hints(item), (tables.REVIEWS, tables.ANNOTATIONS))
 
 
-def _run_engine(
-    engine: Engine, item: Item, hints: Hints, wanted: Sequence[tables.Table[Any]]
-) -> Rows:
-    output = engine.home.output_dir / f"{item.name}.json"
-    recording_id = engine.registry.register(item.audio, output, hints).recording_id
-    outcome = engine.run(recording_id, last=wanted[-1].name)
-    if outcome.failure:
-        kind = ModelError if isinstance(outcome.error, ModelError) else RecordingError
-        raise kind(outcome.failure.reason)
-    return {
-        table.name: read_rows(engine.home, recording_id, table, outcome.results[table.name])
-        for table in wanted
-    }
+def _rows(engine: Engine, item: Item, hints: Hints, wanted: Sequence[tables.Table[Any]]) -> Rows:
+    if item.is_clip:
+        made = run_clip(engine, item.audio, hints)
+    else:
+        output = engine.home.output_dir / f"{item.name}.json"
+        registration = engine.registry.register(item.audio, output, hints)
+        outcome = engine.run(registration.recording_id)
+        if outcome.failure:
+            kind = ModelError if isinstance(outcome.error, ModelError) else RecordingError
+            raise kind(outcome.failure.reason)
+        made = engine.making(registration, outcome)
+    return {table.name: made.read(table) for table in wanted}
 
 
 def _variant_of(profile: Profile, variant: Variant, run: int) -> Profile:

@@ -41,8 +41,13 @@ Caption = Callable[[int, int], Scores]
 
 
 def settings() -> tuple[object, ...]:
-    numbers = (value for name, value in globals().items() if name.isupper() and name != "WEIGHTS")
-    return (hashlib.sha256(WEIGHTS.read_bytes()).hexdigest(), *numbers)
+    """The weights and every threshold, for the heads' revision."""
+    return (
+        hashlib.sha256(WEIGHTS.read_bytes()).hexdigest(),
+        (BLOCK_SAMPLES, MIN_WINDOW_SECONDS, NOTICED_FROM, sorted((KIND_FROM | ROOM_FROM).items())),
+        (NOT_SPEECH_FROM, BRIDGED_BLOCKS, CAPTIONED_FROM, CAPTIONS_A_WINDOW),
+        (COUGH_FROM, COUGH_CAPTION_FROM, COUGH_FROM_ODDS, LAUGH_FROM_ODDS, LAUGH_FROM),
+    )
 
 
 @cache

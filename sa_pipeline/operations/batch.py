@@ -134,9 +134,7 @@ def run_recordings(
             engine.listener = usual_listener
     lost = Failure(asset=FINAL_ASSET, reason=LOST_WORKER, run_id=None)
     outcomes = {key: collector.outcomes.get(key) or Outcome(key, failure=lost) for key in sources}
-    if not any(
-        each.failure and not each.failure.hopeless_fingerprint for each in outcomes.values()
-    ):
+    if not any(each.failure and not each.failure.permanent_for for each in outcomes.values()):
         close_change(engine.home)
     return outcomes
 

@@ -27,8 +27,8 @@ def restore(home: Home, recording_id: str) -> Path:
             )
         if not stored_originals(home, recording_id):
             raise UsageError(f"the audio of {recording_id} is not stored: add its file again")
-        for said in old.statements.values():  # its rows were not followed meanwhile
-            note_manifest(registry, said.manifest, None)
+        for statement in old.statements.values():  # its rows were not followed meanwhile
+            note_manifest(registry, statement.manifest, None)
         back = bring_back(home, old)
     follow_manifests(home)
     apply_corrections(home, recording_id)

@@ -4,6 +4,7 @@ import re
 
 from sa_pipeline.config.profile import Profile, RecognizerSettings, StageSettings
 from sa_pipeline.errors import UsageError
+from sa_pipeline.files import file_sha256
 from sa_pipeline.models import hub
 from sa_pipeline.stages.declaration import Backend, Revisions, packaged
 
@@ -18,9 +19,12 @@ def whisper(factory: str) -> Backend:
 
 
 def _revisions(settings: StageSettings) -> Revisions:
+    from sa_pipeline.models import cantonese_probe
+
     assert isinstance(settings, RecognizerSettings)
     models = filter(None, (settings.model, settings.mandarin_model, settings.language_model))
-    return {model: hub.revision_of(model) for model in models} | packaged("silero-vad")
+    revisions = {model: hub.revision_of(model) for model in models} | packaged("silero-vad")
+    return revisions | {"cantonese-probe": file_sha256(cantonese_probe.WEIGHTS)[:40]}
 
 
 def for_timeline(settings: StageSettings, profile: Profile) -> StageSettings:

@@ -17,7 +17,7 @@ def followed_manifests(registry: Registry) -> dict[str, FileState | None]:
     states = read_disposable(home.manifests_path, _STATES.validate_json)
     if states is None:
         known = registry.all(with_superseded=True)
-        states = {said.manifest: None for each in known for said in each.statements.values()}
+        states = {row.manifest: None for each in known for row in each.statements.values()}
         write_bytes(home.manifests_path, _STATES.dump_json(states))
     return states
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from sa_pipeline.config.loading import Choice
 from sa_pipeline.errors import DamageError
@@ -44,8 +44,10 @@ class Failure(BaseModel, frozen=True):
     asset: str
     reason: str
     run_id: str | None
-    hopeless_fingerprint: str | None = None
-    """Set if the recording itself is at fault, so that the same attempt would fail again."""
+    permanent_for: str | None = Field(
+        default=None, validation_alias=AliasChoices("permanent_for", "hopeless_fingerprint")
+    )
+    """The fingerprint of the attempt, if the recording is at fault and it would fail again."""
 
 
 class Pointer(BaseModel, frozen=True):

@@ -1,4 +1,4 @@
-"""What the home knows of one recording: its files, its outputs, and what was said about it."""
+"""What the home knows of one recording: its files, its outputs, its options and its columns."""
 
 import shutil
 from collections import defaultdict

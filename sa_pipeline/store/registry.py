@@ -106,7 +106,7 @@ class Registry:
             recording_id = self._id_of(sha256) or recording_id_for(source.stem, sha256)
             known = sound_registration(self.home, recording_id)
             if not known and self.has(recording_id):
-                logger.warning("%s starts afresh: what had been said of it is damaged", source)
+                logger.warning("%s starts afresh: its registration is damaged", source)
             made = known or Registration(recording_id=recording_id, sha256=sha256, outputs={})
             if made.superseded_by:
                 made = made.model_copy(
@@ -116,12 +116,12 @@ class Registry:
             if statement:
                 made = self._with_statement(made, name, statement)
             made = self._with_output(made, name, target, earlier)
-            said = {
+            given = {
                 field.name: value
                 for field in dataclasses.fields(hints)
                 if (value := getattr(hints, field.name)) is not None or field.name in cleared
             }
-            made = made.hinting(said)
+            made = made.hinting(given)
             if ids := tuple(each.recording_id for each in earlier):
                 made = made.model_copy(update={"replaces": made.replaces | {name: ids}})
             if made != known:
@@ -141,10 +141,10 @@ class Registry:
         others = (sound_registration(self.home, key) for key in sorted(ids - {recording_id}))
         return [o for o in others if o and str(source) in o.outputs and not o.superseded_by]
 
-    def _with_statement(self, made: Registration, source: str, said: Statement) -> Registration:
+    def _with_statement(self, made: Registration, source: str, stated: Statement) -> Registration:
         former = made.statements.get(source)
-        is_edit = former is not None and former.manifest == said.manifest
-        if said.columns is None and made.columns and not is_edit:
+        is_edit = former is not None and former.manifest == stated.manifest
+        if stated.columns is None and made.columns and not is_edit:
             return made  # a table of options says nothing against another's columns
         if former is None:  # a file that no longer holds this audio was its earlier name
             made = made.stating(
@@ -155,7 +155,7 @@ class Registry:
                     and not holds_other_audio(self.home, Path(file), made.sha256)
                 }
             )
-        return made.restated(source, said)
+        return made.restated(source, stated)
 
     def _with_output(
         self, made: Registration, source: str, output: str, earlier: Sequence[Registration]

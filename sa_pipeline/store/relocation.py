@@ -144,10 +144,10 @@ class _Move:
             if (kept := self._output(output, has_come)) and kept not in outputs.values()
         }
         statements = {}
-        for file, said in known.statements.items():
-            options = {k: beside(v) if k == "timeline_path" else v for k, v in said.options.items()}
-            update = {"manifest": beside(said.manifest), "options": options}
-            statements[sources[file]] = said.model_copy(update=update)
+        for file, row in known.statements.items():
+            options = {k: beside(v) if k == "timeline_path" else v for k, v in row.options.items()}
+            update = {"manifest": beside(row.manifest), "options": options}
+            statements[sources[file]] = row.model_copy(update=update)
         timeline = known.hints.timeline_path
         return known.model_copy(
             update={

@@ -57,7 +57,7 @@ def _release(home: Home, old: Registration, source: str, successor: str) -> None
     also = {output: file for output, file in old.also_current.items() if file != source}
     if others := {file: output for file, output in old.outputs.items() if file != source}:
         old = old.model_copy(update={"outputs": others, "also_current": also})
-        if rest := {file: said for file, said in old.statements.items() if file != source}:
+        if rest := {file: row for file, row in old.statements.items() if file != source}:
             old = old.stating(rest)
         write_registration(home, old)
         return

@@ -94,7 +94,7 @@ def test_new_manifest_columns_need_neither_the_source_nor_any_model(home, source
     assert rows(home, "SELECT metadata['show'] FROM recordings") == [("It's 早间",)]
 
 
-def test_what_was_said_about_a_recording_stays_with_it(home, source):
+def test_a_recordings_options_stay_with_it(home, source):
     register(home, source, language="zh", speakers=2)
     assert register(home, source, speakers=3).hints == Hints(language="zh", speakers=3)
 

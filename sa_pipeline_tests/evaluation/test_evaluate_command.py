@@ -26,7 +26,9 @@ def benchmark(tmp_path):
 
 def spy(monkeypatch, owner, name):
     calls, original = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or original(*given))
+    monkeypatch.setattr(
+        owner, name, lambda *given, **named: calls.append(given) or original(*given, **named)
+    )
     return calls
 
 
@@ -115,15 +117,16 @@ def test_a_wrong_call_stores_nothing(cli, home, benchmark, monkeypatch, argument
 
 
 def test_a_new_labeler_and_the_ablations_pay_for_no_front_end(home, benchmark, monkeypatch):
-    from sa_pipeline.engine.work import Work
+    from sa_pipeline.engine.making import Making
 
     run(home, benchmark, *fakes.ASSIGNMENTS)
-    front_end = [spy(monkeypatch, Work, name) for name in ("timelines", "transcripts", "priors")]
-    planned = spy(monkeypatch, Work, "contracts")
+    stored = spy(monkeypatch, Making, "store")
     result = run(home, benchmark, *fakes.ASSIGNMENTS, AS_MALE, ablations=True)
-    assert front_end == [[], [], []]
+    assert {stage.display.group for _, stage, *_ in stored} == {"labels"}
     plannings = {
-        (w.profile.planning.use_priors, w.profile.planning.use_context) for (w,) in planned
+        (recipe.settings["use_priors"], recipe.settings["use_context"])
+        for _, stage, recipe, _ in stored
+        if stage.name == "contracts"
     }
     assert plannings == {(False, True), (True, False)}
     assert list(result.summary["ablations"]) == ["no_review", "no_priors", "no_context"]

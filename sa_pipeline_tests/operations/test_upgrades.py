@@ -63,7 +63,7 @@ def test_an_upgrade_from_dry_run_to_rollback_and_prune(cli, ask, sql, ids, home)
     cli("rollback", status=2)
 
 
-def test_a_backfill_that_failed_midway_is_one_change_and_skips_hopeless_files(
+def test_a_backfill_that_failed_midway_is_one_change_and_skips_undecodable_files(
     cli, ask, ids, home, tmp_path
 ):
     (tmp_path / "empty.wav").touch()

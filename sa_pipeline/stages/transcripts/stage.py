@@ -74,7 +74,7 @@ STAGE = Stage(
             "corrected": "SUM(outcome = 'corrected')",
             "rejected_corrections": "SUM(outcome = 'rejected')",
             "mean_text_confidence": "AVG(text_confidence)",
-            "mismatched": "SUM(uncovered_ms > 0 OR unsupported_share > 0)",
+            "mismatched": "COUNT(*) FILTER (WHERE uncovered_ms > 0 OR unsupported_share > 0)",
             "unchecked": "SUM(uncovered_ms IS NULL)",
         },
         lineage={
