@@ -139,5 +139,5 @@ def test_an_answer_for_an_undeclared_field_is_warned_of_once():
 
 @pytest.mark.parametrize("classes", [("cook",), ("host", "guest"), (), "host"])
 def test_an_undeclared_class_is_an_error(classes):
-    with pytest.raises(ModelError, match="gave role .* one of host, guest"):
+    with pytest.raises(ModelError, match=r"gave role .* one of host, guest"):
         predicted(Answering(role=Label("words", classes, None, "")))

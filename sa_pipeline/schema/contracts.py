@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from sa_pipeline.schema.columns import Column, RecordingId, SegmentId
-from sa_pipeline.schema.fields import FIELDS
+from sa_pipeline.schema.columns import Column, FieldName, RecordingId, SegmentId
+from sa_pipeline.schema.fields import Field
 
 EvidenceKind = Literal[
     "clip",
@@ -79,7 +79,7 @@ class RecordingSummary:
 class Contract:
     recording_id: RecordingId
     segment_id: SegmentId
-    field: Annotated[str, Column("The field to label.", one_of=tuple(FIELDS))]
+    field: FieldName
     target: Annotated[str, Column("What the label must describe.")]
     evidence: Annotated[tuple[EvidenceKind, ...], Column("What may be used, strongest first.")]
     weak_evidence: Annotated[tuple[EvidenceKind, ...], Column("The part that only supports.")]
@@ -90,3 +90,4 @@ class Contract:
     neighbours: Annotated[tuple[Neighbour, ...] | None, Column("Kept if admitted.")] = None
     recording_scene: Annotated[RecordingScene | None, Column("Kept if admitted.")] = None
     recording_summary: Annotated[RecordingSummary | None, Column("Kept if admitted.")] = None
+    declaration: Annotated[Field | None, Column("For a field of the user's own.")] = None
