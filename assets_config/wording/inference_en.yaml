@@ -3,7 +3,7 @@ sentence: "[in this {recording}, ]{speaker} {doing}[, mentioning {subject}]"
 recording: "[{kind} ]recording[ about {topic}]"
 and_lastly: " and "
 
-# The speaker's own acts. speech_acts.yaml has their cues.
+# The speaker's own acts. Each spoken language's speech_acts.yaml has their cues.
 acts:
   asks: "[asks about {subject}|asks a question]"
   asks_again: asks to hear something again

@@ -1,18 +1,17 @@
-"""The words of `contextual_inference`."""
+"""The words of `contextual_inference`, and where the cues lie by which it reads a text."""
 
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
+from sa_pipeline.config.files import shipped_path
 from sa_pipeline.config.settings import Settings
 from sa_pipeline.config.wording import Plain, read_words, slots
 from sa_pipeline.schema.fields import LabelLanguage
 
-ACTS_FILE = "speech_acts.yaml"
-NOUNS_FILE = "nouns.yaml"
-INFERENCE_FILES = ("wording/inference_zh.yaml", "wording/inference_en.yaml", ACTS_FILE, NOUNS_FILE)
-"""All that the inference reads, so that an edit makes the annotations stale."""
+INFERENCE_FILES = tuple(f"wording/inference_{each}.yaml" for each in get_args(LabelLanguage))
 
 ToldAct = Literal[
     "asks", "asks_again", "checks", "requests", "wants", "thanks", "apologises", "greets",
@@ -42,3 +41,9 @@ class InferenceWords(Settings):
 @cache
 def inference_words(language: LabelLanguage) -> InferenceWords:
     return read_words(InferenceWords, f"wording/inference_{language}.yaml")
+
+
+@cache
+def speech_act_files() -> dict[str, Path]:
+    """By spoken language: the one in its package."""
+    return {path.parent.name: path for path in shipped_path("languages").glob("*/speech_acts.yaml")}

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from typing import cast, get_args
 
 from sa_pipeline.errors import UsageError
 from sa_pipeline.schema.fields import LabelLanguage
@@ -47,12 +48,9 @@ def is_language(text: str) -> bool:
 
 
 def label_language_code(text: str) -> LabelLanguage:
-    match language_code(text):
-        case "zh":
-            return "zh"
-        case "en":
-            return "en"
-    raise UsageError(f"labels can be written in zh or en, not in {text!r}")
+    if (code := language_code(text)) not in (known := get_args(LabelLanguage)):
+        raise UsageError(f"labels can be written in {' or '.join(known)}, not in {text!r}")
+    return cast(LabelLanguage, code)
 
 
 def _code_for(name: str) -> str | None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 
 from sa_pipeline.config.wording import load_wording
 from sa_pipeline.languages.figures import Figure
@@ -59,8 +58,6 @@ class Language:
     """Words that a clip may be cut between without a mark. They join into the text."""
 
     nouns: Callable[[str], Iterable[str]] | None = None
-    speech_acts: Path | None = None
-    """A YAML file of cues; `en/speech_acts.yaml` explains them."""
     for_scoring: Callable[[str], str] | None = None
     """A lower-case text with every number in words. By default, num2words spells them."""
 

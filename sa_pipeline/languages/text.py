@@ -22,6 +22,7 @@ BREAK = r"[\s,，、]"
 BROKEN_OFF = r"(?:-+\s|—+|…+|\.\.\.)\s*"
 ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "St", "Prof", "vs")
 
+_SPACE_IN_CHINESE = re.compile(rf"(?<=[{HAN}，。？！、；：]) (?=[{HAN}，。？！])")
 _SENTENCE_END = re.compile(rf"[.?!。？！…][{CLOSERS}]*$")
 _ABBREVIATION = re.compile(rf"\b({'|'.join(ABBREVIATIONS)}|[A-HJ-Z])\.$")
 
@@ -44,6 +45,11 @@ def has_han(text: str) -> bool:
 def bare(text: str) -> str:
     """Letters and digits alone, for comparing what two texts say."""
     return "".join(character for character in text.casefold() if character.isalnum())
+
+
+def closed_up(text: str) -> str:
+    """Without the spaces that another model leaves in Chinese."""
+    return _SPACE_IN_CHINESE.sub("", text)
 
 
 def unaccented(text: str) -> str:

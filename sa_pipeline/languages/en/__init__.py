@@ -1,7 +1,5 @@
 """English."""
 
-from pathlib import Path
-
 from sa_pipeline.languages import Language
 from sa_pipeline.languages.en import nouns, numbers, syllables
 from sa_pipeline.languages.text import BREAK, BROKEN_OFF
@@ -33,6 +31,5 @@ LANGUAGE = Language(
     ),
     prompts=(_HESITANT, ""),
     nouns=nouns.nouns,
-    speech_acts=Path(__file__).with_name("speech_acts.yaml"),
     for_scoring=numbers.for_scoring,
 )

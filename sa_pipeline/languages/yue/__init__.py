@@ -1,7 +1,6 @@
 """Cantonese, which is measured and written much as Mandarin is."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from sa_pipeline.languages import zh
 
@@ -15,5 +14,4 @@ LANGUAGE = replace(
     # Shown Mandarin too, it still translates now and then.
     prompts_if_given=("我唔知係咪咁嘅。佢哋而家喺度食緊嘢，冇咩問題啦。",),
     nouns=None,
-    speech_acts=Path(__file__).with_name("speech_acts.yaml"),
 )

@@ -1,7 +1,6 @@
 """Mandarin."""
 
 import re
-from pathlib import Path
 
 from sa_pipeline.languages import Language
 from sa_pipeline.languages.text import BREAK, BROKEN_OFF, HAN, simplified
@@ -35,6 +34,5 @@ LANGUAGE = Language(
     punctuated=writing.punctuated,
     cut_words=words.cut_words,
     nouns=words.nouns,
-    speech_acts=Path(__file__).with_name("speech_acts.yaml"),
     for_scoring=numbers.for_scoring,
 )

@@ -7,10 +7,10 @@ from functools import cache
 
 import yaml
 
-from sa_pipeline.config.inference_wording import Act
+from sa_pipeline.config.inference_wording import Act, speech_act_files
 from sa_pipeline.config.settings import Settings
 from sa_pipeline.errors import UsageError
-from sa_pipeline.languages import ASSUMED, language_for
+from sa_pipeline.languages import ASSUMED
 from sa_pipeline.languages.text import ABBREVIATIONS, HAN, simplified
 
 _MARKS = str.maketrans("。!…;:、—()’\n\t", "..,,,,,,,'  ")
@@ -77,7 +77,7 @@ def _patterns(language: str) -> list[tuple[Act, re.Pattern[str]]]:
 
 @cache
 def _cues(language: str) -> _Cues:
-    path = language_for(language).speech_acts
+    path = speech_act_files().get(language)
     try:
         return _Cues.model_validate(yaml.safe_load(path.read_bytes()) if path else {})
     except (ValueError, yaml.YAMLError) as error:
@@ -95,5 +95,4 @@ def _compiled(cue: str, language: str) -> re.Pattern[str]:
         # ASCII, so that an English word ends where Chinese begins.
         return re.compile(_SHORTHAND.sub(lambda match: meanings[match[0]], cue), re.ASCII)
     except re.error as error:
-        path = language_for(language).speech_acts
-        raise UsageError(f"{path}: {error.msg} in the cue {cue}") from error
+        raise UsageError(f"{speech_act_files()[language]}: {error.msg} in the cue {cue}") from error

@@ -1,12 +1,13 @@
 """The stage `annotations`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sa_pipeline.config.inference_wording import INFERENCE_FILES
+from sa_pipeline.config.files import read_config
+from sa_pipeline.config.inference_wording import INFERENCE_FILES, speech_act_files
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.annotations import Annotation
 from sa_pipeline.schema.fields import OBSERVED_FIELDS
-from sa_pipeline.stages.declaration import Display, Stage
+from sa_pipeline.stages.declaration import Display, Stage, Subject, digest
 from sa_pipeline.stages.predictions.stage import WORDING_FILES
 from sa_pipeline.stages.timelines.stage import SPEECH_FIGURES
 
@@ -43,6 +44,11 @@ _LINEAGE = {
 }
 
 
+def settings(subject: Subject) -> dict[str, Any]:
+    cues = {code: read_config(str(path)) for code, path in speech_act_files().items()}
+    return {"speech_acts": digest(cues)}
+
+
 def run(work: "Work") -> list[Annotation]:
     from sa_pipeline.stages.annotations.record import compose_annotations
 
@@ -56,6 +62,7 @@ STAGE = Stage(
     table=tables.ANNOTATIONS,
     version=3,
     inputs=("timelines", "transcripts", "priors", "contracts", "reviews", "corrections"),
+    settings=settings,
     writes_labels=True,
     config_files=(*WORDING_FILES, *INFERENCE_FILES),
     run=run,

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-from sa_pipeline.config.inference_wording import NOUNS_FILE
 from sa_pipeline.config.policy import PLANNING_FILE
 from sa_pipeline.config.profile import PlanningSettings
 from sa_pipeline.schema import tables
@@ -40,7 +39,7 @@ STAGE = Stage(
     version=2,
     inputs=("timelines", "transcripts", "priors"),
     settings=settings,
-    config_files=(PLANNING_FILE, NOUNS_FILE),
+    config_files=(PLANNING_FILE,),
     run=run,
     display=Display(
         group="labels",

@@ -9,7 +9,7 @@ from sa_pipeline import observe
 from sa_pipeline.inputs.cue_languages import is_written_in
 from sa_pipeline.inputs.cue_sounds import without_sounds
 from sa_pipeline.languages import language_for
-from sa_pipeline.languages.text import HAN, bare
+from sa_pipeline.languages.text import HAN, bare, closed_up, has_han
 from sa_pipeline.schema.speech import Segment
 from sa_pipeline.speech.protocols import Correction
 
@@ -17,7 +17,6 @@ from sa_pipeline.speech.protocols import Correction
 _MODEL_MARKUP = re.compile(
     r"^.*<asr_text>|<\|[^|<>]*\|>|</?\w+>|[\U0001f300-\U0001faff❓]", re.DOTALL
 )
-_SPACE_IN_CHINESE = re.compile(rf"(?<=[{HAN}，。？！、；：]) (?=[{HAN}，。？！])")
 _TOKEN = re.compile(rf"([{HAN}]|(?:[^\W{HAN}]|['’](?=\w))+)([^\w]*)")
 _PUNCTUATION = re.compile(r"[,.?!;:，。？！；：、]")
 _STARTS_SENTENCE = re.compile(r"(^|[.?!] )[a-z]|\bi\b")
@@ -84,14 +83,14 @@ def punctuated_like(text: str, draft: str, vocabulary: Sequence[str]) -> str:
         pattern = rf"(?<![a-zA-Z]){re.escape(term.lower())}(?![a-zA-Z])"
         if " " in term or not re.search(pattern, draft):  # "US" must not turn "us" into letters
             written = term.join(re.split(pattern, written, flags=re.IGNORECASE))
-    if draft.islower() or re.search(f"[{HAN}]", written):
+    if draft.islower() or has_han(written):
         return written
     return _STARTS_SENTENCE.sub(lambda found: found[0].upper(), written)
 
 
 def _plain(answer: str, language: str | None) -> str:
     text = without_sounds(" ".join(_MODEL_MARKUP.sub(" ", answer).split()))
-    return language_for(language).respelled(_SPACE_IN_CHINESE.sub("", text))
+    return language_for(language).respelled(closed_up(text))
 
 
 def _unwritten_languages(answers: Sequence[tuple[Segment, str]]) -> set[str]:

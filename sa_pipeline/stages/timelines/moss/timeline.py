@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from sa_pipeline import observe
 from sa_pipeline.config.profile import TimelineSettings
-from sa_pipeline.languages.text import HAN, language_by_script
+from sa_pipeline.languages.text import closed_up, language_by_script
 from sa_pipeline.models.runtime import Runtime
 from sa_pipeline.models.served.client import RequestError, Server, probe_wav
 from sa_pipeline.models.served.limits import moss_context_tokens
@@ -34,7 +34,6 @@ _ENGLISH_WORDS = re.compile(
     r"the|and|to|you|that|it|this|with|have|has|had|are|were|they|she|his|what|not|but|of|there"
     r"|would|can|from|your|yes|yeah|our|been|about|which|when|how|did|good|hello|thank|\w+'(s|t|re)"
 )
-_SPACE_IN_CHINESE = re.compile(rf"(?<=[{HAN}，。？！、；：]) (?=[{HAN}])")
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ class MossTimeline:
 
 def _joined_text(hearing: Hearing) -> str:
     lines = sorted((line for lines in hearing.replies for line in lines), key=lambda x: x.start)
-    return _SPACE_IN_CHINESE.sub("", " ".join(line.text for line in lines))
+    return closed_up(" ".join(line.text for line in lines))
 
 
 def _with_languages(turns: Sequence[Turn], hint: str | None) -> list[Turn]:
