@@ -7,8 +7,8 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field
 
 from sa_pipeline.config.files import shipped_path
-from sa_pipeline.config.settings import Settings
-from sa_pipeline.config.wording import Plain, read_words, slots
+from sa_pipeline.config.settings import Settings, read_settings
+from sa_pipeline.config.wording import Plain, slots
 from sa_pipeline.schema.fields import LabelLanguage
 
 INFERENCE_FILES = tuple(f"wording/inference_{each}.yaml" for each in get_args(LabelLanguage))
@@ -40,7 +40,7 @@ class InferenceWords(Settings):
 
 @cache
 def inference_words(language: LabelLanguage) -> InferenceWords:
-    return read_words(InferenceWords, f"wording/inference_{language}.yaml")
+    return read_settings(InferenceWords, f"wording/inference_{language}.yaml")
 
 
 @cache

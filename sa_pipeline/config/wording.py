@@ -151,9 +151,6 @@ def expect_keys(place: str, found: Collection[str], expected: Collection[str]) -
         raise ValueError(f"{place}: missing {missing}, unknown {extra}")
 
 
-read_words = read_settings
-
-
 @cache
 def load_wording(language: LabelLanguage) -> Wording:
     return read_settings(Wording, f"wording/{language}.yaml")

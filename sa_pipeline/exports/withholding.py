@@ -49,7 +49,7 @@ def speaker_names(rows: Iterable[Annotation], options: TrainingOptions) -> dict[
     speakers: defaultdict[tuple[str, str], list[Annotation]] = defaultdict(list)
     for row in rows:
         speakers[row.speaker_id, row.speaker_name].append(row)
-    names = {}
+    names: dict[str, str] = {}
     for (_, name), own in speakers.items():
         sure = (row for row in own if "age" not in _withheld(row, options))
         ages = [(Style.of(row).only_class("age"), row.end_time - row.start_time) for row in sure]

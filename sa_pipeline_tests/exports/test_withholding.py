@@ -50,7 +50,7 @@ def test_a_lower_rate_makes_a_telephone_of_the_traits_the_caption_and_every_prom
 def test_a_trait_is_true_of_the_exported_audio(export, options, rate, changed):
     row = export.rows()[0]
     row = replace(row, traits=row.traits | KNOWN)
-    assert for_training(row, TrainingOptions(**options), rate).traits == row.traits | changed
+    assert for_training(row, TrainingOptions(**options), rate, {}).traits == row.traits | changed
 
 
 def test_prompt_fields_are_read_leniently_and_shown_on_the_card(export):
@@ -67,7 +67,7 @@ def test_prompt_fields_are_read_leniently_and_shown_on_the_card(export):
     )
     assert "outdoors" not in str(line["style_prompts"]).lower()
     assert "--prompt-fields pitch,background_sound\n" in export.card
-    error = export("jsonl", "--prompt-fields", "gender pich", status=2).stderr
+    error = export("jsonl", "--prompt-fields", "gender pich", "--overwrite", status=2).stderr
     assert "'pich' is not one of gender, age" in error and "Did you mean 'pitch'?" in error
     assert "names no field" in export("jsonl", "--prompt-fields", " ,", status=2).stderr
 
@@ -84,7 +84,7 @@ def test_a_pitch_that_rested_on_a_withheld_gender_goes_with_it(export, pitch_hz,
         measures=row.measures | {"pitch_hz": pitch_hz},
         caption="一位女性在说话。",
     )
-    strict = for_training(row, TrainingOptions(min_confidence=0.7), 16_000)
+    strict = for_training(row, TrainingOptions(min_confidence=0.7), 16_000, {})
     assert (strict.classes["gender"], strict.classes["pitch"]) == (None, kept)
     assert "水声" in strict.caption and "女" not in strict.caption
     assert ("音调" in strict.caption) == bool(kept)

@@ -8,6 +8,7 @@ import pytest
 import soundfile
 
 from sa_pipeline.schema.corrections import CORRECTABLE_FIELDS
+from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.store.pointer import Failure, Pointer, move_pointer, read_pointer, result_path
 from sa_pipeline.web import index, search
 from sa_pipeline.web.app import STATIC_DIR
@@ -180,7 +181,8 @@ def test_both_languages_have_every_word(reading):
         assert set(re.findall(r"\{\w+\}", en[key])) == set(re.findall(r"\{\w+\}", zh[key])), key
     scripts = "".join(path.read_text(encoding="utf-8") for path in STATIC_DIR.rglob("*.js"))
     needed = set(re.findall(r'\bt\("([^"]+)"', scripts))
-    needed |= {f"field.{name}" for name in CORRECTABLE_FIELDS}
+    titled = {name for name, field in FIELDS.items() if field.words}
+    needed |= {f"field.{name}" for name in CORRECTABLE_FIELDS if name not in titled}
     needed |= {f"flag.{name}" for name in search.FLAGS} | {f"measure.{m}" for m in search.MEASURES}
     assert needed - en.keys() == set()
     words = reading.get("vocabulary")["words"]

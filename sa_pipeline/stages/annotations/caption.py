@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from sa_pipeline.config.templates import fill
 from sa_pipeline.config.wording import UNKNOWN, Wording
-from sa_pipeline.schema.labels import Label
 from sa_pipeline.schema.traits import RECORDING_TRAITS, TRAITS
 from sa_pipeline.stages.annotations.style import Style
 
@@ -44,10 +43,6 @@ def compose_caption(style: Style, wording: Wording) -> str | None:
     scene = fill(templates.scene, background=_background(style, wording), **words("environment"))
     recording = fill(templates.recording, traits=_traits(RECORDING_TRAITS, style, wording))
     return wording.sentences([opening, delivery, departures, affect, scene, recording]) or None
-
-
-def emotion_phrase(label: Label | None, wording: Wording) -> str:
-    return _emotion(Style.of_labels({"emotion": label} if label else {}, {}), wording)
 
 
 def _emotion(style: Style, wording: Wording) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from sa_pipeline.audio.clips import Clip
 from sa_pipeline.config.wording import class_words
@@ -17,7 +17,7 @@ from sa_pipeline.schema.contracts import (
 )
 from sa_pipeline.schema.fields import OBSERVED, Field, LabelLanguage
 from sa_pipeline.schema.labels import Label
-from sa_pipeline.schema.priors import Acoustics, EmotionScores, SoundEvent, Statistics
+from sa_pipeline.schema.priors import Acoustics, EmotionScores, Prior, SoundEvent, Statistics
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +54,18 @@ class Evidence:
     recording_scene: RecordingScene | None = None
     transcript: str | None = None
     recording_summary: RecordingSummary | None = None
+
+
+def measured_evidence(prior: Prior) -> dict[EvidenceKind, Any]:
+    """The kinds that a segment's prior holds, whether or not a contract admits them."""
+    events = prior.sound_events
+    return {
+        "statistics": prior.statistics,
+        "emotion_prior": prior.emotion_scores,
+        "vocal_events": events and tuple(each for each in events if each.kind == "vocal"),
+        "acoustics": prior.acoustics,
+        "scene_events": events and tuple(each for each in events if each.kind != "vocal"),
+    }
 
 
 @dataclass(frozen=True, slots=True)

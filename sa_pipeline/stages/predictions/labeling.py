@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 from sa_pipeline import observe
 from sa_pipeline.audio.clips import Audio, Clip
@@ -12,7 +11,6 @@ from sa_pipeline.errors import ModelError
 from sa_pipeline.schema.contracts import Contract
 from sa_pipeline.schema.fields import SPEAKER_FIELDS, LabelLanguage
 from sa_pipeline.schema.labels import Label, Prediction
-from sa_pipeline.schema.priors import SoundEvent
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.speech.clips import on_channel
 from sa_pipeline.stages.contracts.context import has_words
@@ -24,6 +22,7 @@ from sa_pipeline.stages.predictions.evidence import (
     LabelRequest,
     Objection,
     SpeakerSpeech,
+    measured_evidence,
 )
 
 
@@ -140,27 +139,23 @@ class Labeling:
         objections: Mapping[str, Objection] | None = None,
     ) -> LabelRequest:
         contract, prior = contracts[0], state.prior
-        sources: dict[str, Callable[[], Any]] = {
-            "clip": lambda: self._clip(state),
-            "statistics": lambda: prior.statistics,
-            "voice_type": lambda: voice_type,
-            "speaker_history": lambda: self._history(state, heard, contract.field),
-            "speaker_speech": lambda: self._speech.get(state.segment.speaker_id),
-            "emotion_prior": lambda: prior.emotion_scores,
-            "vocal_events": lambda: _events(prior.sound_events, "vocal"),
-            "neighbours": lambda: contract.neighbours,
-            "acoustics": lambda: prior.acoustics,
-            "scene_events": lambda: _events(prior.sound_events, "background", "scene"),
-            "recording_scene": lambda: contract.recording_scene,
-            "transcript": lambda: state.transcript.text,
-            "recording_summary": lambda: contract.recording_summary,
+        evidence = measured_evidence(prior) | {
+            "clip": self._clip(state),
+            "voice_type": voice_type,
+            "speaker_speech": self._speech.get(state.segment.speaker_id),
+            "neighbours": contract.neighbours,
+            "recording_scene": contract.recording_scene,
+            "transcript": state.transcript.text,
+            "recording_summary": contract.recording_summary,
         }
+        if "speaker_history" in contract.evidence:
+            evidence["speaker_history"] = self._history(state, heard, contract.field)
         fields = tuple(each.field for each in contracts)
         return LabelRequest(
             segment_id=state.segment_id,
             fields=fields,
             scope=contract.scope,
-            evidence=Evidence(**{str(kind): sources[kind]() for kind in contract.evidence}),
+            evidence=Evidence(**{str(kind): evidence[kind] for kind in contract.evidence}),
             priority=contract.evidence,
             weak_evidence=contract.weak_evidence,
             spoken_language=state.segment.language,
@@ -221,7 +216,3 @@ def _anchor_ids(state: SegmentState) -> tuple[str, ...]:
 
 def _other_anchor_ids(state: SegmentState) -> list[str]:
     return [anchor for anchor in _anchor_ids(state) if anchor != state.segment_id]
-
-
-def _events(events: tuple[SoundEvent, ...] | None, *kinds: str) -> tuple[SoundEvent, ...] | None:
-    return None if events is None else tuple(event for event in events if event.kind in kinds)

@@ -20,7 +20,11 @@ def review_labels(
 ) -> list[Review]:
     """Return every verdict of every round. Each field is relabelled at most `max_rounds` times."""
     if max_rounds == 0:
-        return [_unreviewed(prediction) for prediction in predictions]
+        why = "review is turned off"
+        return [
+            Review(p.recording_id, p.segment_id, p.field, 0, p.label, "unreviewed", None, why, True)
+            for p in predictions
+        ]
     labels: LabelsBySegment = {}
     for prediction in predictions:
         labels.setdefault(prediction.segment_id, {})[prediction.field] = prediction.label
@@ -109,18 +113,4 @@ def _review(case: Case, field: str, round_number: int, verdict: Verdict, is_fina
         rule=verdict.rule,
         reason=verdict.reason,
         is_final=is_final,
-    )
-
-
-def _unreviewed(prediction: Prediction) -> Review:
-    return Review(
-        recording_id=prediction.recording_id,
-        segment_id=prediction.segment_id,
-        field=prediction.field,
-        round=0,
-        label=prediction.label,
-        verdict="unreviewed",
-        rule=None,
-        reason="review is turned off",
-        is_final=True,
     )

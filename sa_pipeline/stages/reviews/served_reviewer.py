@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import Any
+from typing import Any, get_args
 
 from sa_pipeline.config.profile import ServedSettings
 from sa_pipeline.config.prompts import Glossary, ReviewPrompt, load_prompt, quoted
@@ -12,6 +12,7 @@ from sa_pipeline.models.served.chat import Chat, Question
 from sa_pipeline.models.served.client import Server
 from sa_pipeline.models.served.replies import Reply, object_of
 from sa_pipeline.schema.contracts import EvidenceKind
+from sa_pipeline.stages.predictions.evidence import measured_evidence
 from sa_pipeline.stages.predictions.served_evidence import label_data, plain
 from sa_pipeline.stages.reviews.review import Case, Verdict
 
@@ -91,23 +92,17 @@ def _question(case: Case) -> Question:
 
 def _kept_evidence(case: Case) -> dict[EvidenceKind, Any]:
     """What any of the segment's contracts admits, since fields are held against each other."""
-    state, prior = case.state, case.state.prior
+    state = case.state
     contracts = [state.contracts[name] for name in case.labels]
     scene = next(filter(None, (each.recording_scene for each in contracts)), None)
     habit = next(filter(None, (each.speaker_history for each in contracts)), None)
-    events = prior.sound_events
     usual = {name: {"class": each.name, "share": each.share} for name, each in case.settled.items()}
-    kept: dict[EvidenceKind, Any] = {
-        "statistics": prior.statistics,
+    kept = measured_evidence(state.prior) | {
         "voice_type": case.voice_type,
         "speaker_history": {
             n: usual.get(n) for n, f in state.fields.items() if f.group == "speaker"
         },
-        "emotion_prior": prior.emotion_scores,
-        "vocal_events": events and [event for event in events if event.kind == "vocal"],
         "neighbours": next(filter(None, (each.neighbours for each in contracts)), None),
-        "acoustics": prior.acoustics,
-        "scene_events": events and [event for event in events if event.kind != "vocal"],
         "recording_scene": scene
         and plain(scene, 0) | {"labelled_environment": usual.get("environment")},
         "recording_summary": next(filter(None, (c.recording_summary for c in contracts)), None),
@@ -121,7 +116,7 @@ def _kept_evidence(case: Case) -> dict[EvidenceKind, Any]:
     return {
         "labels": {name: label_data(label) for name, label in case.labels.items() if label.value},
         "transcript": state.transcript.text[:MAX_TRANSCRIPT_CHARACTERS],
-        **{kind: value for kind, value in kept.items() if kind in admitted and value is not None},
+        **{k: kept[k] for k in get_args(EvidenceKind) if k in admitted and kept.get(k) is not None},
     }
 
 
