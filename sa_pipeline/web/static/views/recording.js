@@ -7,7 +7,6 @@ import { clock, link } from "../core/format.js";
 import { t } from "../core/words.js";
 import { Inspector } from "../parts/inspector.js";
 import { keyBar } from "../parts/key-help.js";
-import { FIELD_ORDER } from "../parts/label-table.js";
 import { stateMark } from "../parts/marks.js";
 import { SegmentList } from "../parts/segment-list.js";
 import { Timeline } from "../parts/timeline.js";
@@ -51,7 +50,7 @@ export function recordingView({ id, query, signal }, linkedId = null) {
   /** A link may be older than the timeline, and then leads to what now lies at its time. */
   async function followLink() {
     const start = Number(linkedId?.split("-")[2] ?? query.at);
-    const field = FIELD_ORDER.includes(query.field) ? query.field : null;
+    const field = query.field ?? null;
     if (indexOf(linkedId) >= 0) return pick(indexOf(linkedId), field, false);
     if (Number.isFinite(start)) {
       timeline.centre(start);
