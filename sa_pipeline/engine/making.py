@@ -7,18 +7,20 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+import polars as pl
+
 from sa_pipeline.engine.backends import Adapters
 from sa_pipeline.engine.recipes import Recipe, languages_of, recipe_for
 from sa_pipeline.observe import Observation, observing
 from sa_pipeline.schema.checks import validate
 from sa_pipeline.schema.fields import LabelLanguage, label_language_for
-from sa_pipeline.schema.frames import to_frame
+from sa_pipeline.schema.frames import from_frame, to_frame
 from sa_pipeline.schema.speech import Segment, label_language_of
 from sa_pipeline.schema.tables import TABLES, TIMELINES, Row, Table
 from sa_pipeline.stages.declaration import Stage, Subject
 from sa_pipeline.stages.work import Chosen, Work
 from sa_pipeline.store.pointer import ResultInfo
-from sa_pipeline.store.results import content_hash, find_result, read_rows, write_result
+from sa_pipeline.store.results import content_hash, find_result, read_frame, write_result
 from sa_pipeline.store.soundness import Inspection
 
 
@@ -32,6 +34,7 @@ class Making:
     computed: list[str] = field(default_factory=list)
     run_id: str | None = None
     report: Callable[[str, float], None] = lambda asset, share: None
+    _frames: dict[str, pl.DataFrame] = field(default_factory=dict)
     _rows: dict[str, list[Any]] = field(default_factory=dict)
 
     def make(self, stages: Iterable[Stage]) -> None:
@@ -45,11 +48,13 @@ class Making:
                     self._run(stage, recipe)
 
     def read(self, table: Table[Row]) -> list[Row]:
-        # Always through the store, so that a fresh run and a resumed one see the same values.
-        info = self.results[table.name]
-        if info.fingerprint not in self._rows:
-            self._rows[info.fingerprint] = read_rows(self.subject.home, self._id, table, info)
-        return self._rows[info.fingerprint]
+        # Always through a frame, so that a fresh run and a resumed one see the same values.
+        if table.name not in self._rows:
+            frame = self._frames.pop(table.name, None)
+            if frame is None:
+                frame = read_frame(self.subject.home, self._id, self.results[table.name])
+            self._rows[table.name] = from_frame(table, frame)
+        return self._rows[table.name]
 
     def store(self, stage: Stage, recipe: Recipe, rows: list[Any], **about: Any) -> None:
         """`about` gives the attributes of `ResultInfo` that the recipe and rows do not."""
@@ -66,7 +71,7 @@ class Making:
             **about,
         )
         write_result(self.subject.home, self._id, info, frame)
-        self.results[stage.name] = info
+        self.results[stage.name], self._frames[stage.name] = info, frame
 
     def work(self, stage: Stage) -> Work:
         subject, adapters = self.subject, self.adapters

@@ -11,7 +11,7 @@ from sa_pipeline.files import file_sha256
 from sa_pipeline.schema.ids import recording_id_for
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.schema.tables import RECORDINGS
-from sa_pipeline.stages import STAGES
+from sa_pipeline.stages import SEGMENT_CLIPS, STAGES
 from sa_pipeline.store.registration import Registration
 
 
@@ -26,14 +26,13 @@ def run_clip(engine: Engine, audio: Path, hints: Hints) -> Making:
         recording_id=recording_id, sha256=sha256, outputs={str(audio): ""}, hints=hints
     )
     engine.home.recording_dir(recording_id).mkdir(parents=True, exist_ok=True)
-    outcome = Outcome(recording_id)
-    decoding = engine.making(registration, outcome)
-    decoding.make(STAGES[:1])
-    (recording,) = decoding.read(RECORDINGS)
+    making = engine.making(registration, Outcome(recording_id))
+    making.make(STAGES[:1])
+    (recording,) = making.read(RECORDINGS)
     turns = tuple(
         replace(turn, end_time=recording.duration_ms) if turn.end_time == WHOLE_CLIP[1] else turn
         for turn in hints.timeline or ()
     )
-    making = engine.making(registration.hinting({"timeline": turns}), outcome)
-    making.make(STAGES[1:])
+    making.subject = making.subject._replace(registration=registration.hinting({"timeline": turns}))
+    making.make(stage for stage in STAGES[1:] if stage is not SEGMENT_CLIPS)  # only exports read it
     return making
