@@ -66,7 +66,7 @@ def diarization_errors(
     unscored = [Segment(edge - collar_ms, edge + collar_ms) for edge in edges]
     unscored += [Segment(turn.start_time, turn.end_time) for turn in ignored]
     scored = Timeline(unscored).gaps(Segment(*WHOLE_CLIP))
-    ms = DiarizationErrorRate().compute_components(*(side.support() for side in sides), uem=scored)
+    ms = DiarizationErrorRate().compute_components(sides[0].support(), sides[1].support(), scored)
     return (ms["missed detection"] + ms["false alarm"] + ms["confusion"]) / 1000, ms["total"] / 1000
 
 
@@ -80,11 +80,11 @@ def text_errors(evaluation_id: str, item: Item, predicted: Sequence[Turn]) -> It
     pieces = re.findall("[^ ] *", spaced)
     edits = Levenshtein.opcodes("".join(texts).replace(" ", ""), spaced.replace(" ", ""))
     errors, heard = [0] * len(texts), [""] * len(texts)
-    for kind, first, last, their_first, their_last in edits:
-        ours, theirs = range(first, last), pieces[their_first:their_last]
+    for edit in edits:
+        ours, theirs = range(edit.src_start, edit.src_end), pieces[edit.dest_start : edit.dest_end]
         for step in range(max(len(ours), len(theirs))):
-            owner = owners[ours[step] if ours else max(first - 1, 0)]
-            errors[owner] += kind != "equal"
+            owner = owners[ours[step] if ours else max(edit.src_start - 1, 0)]
+            errors[owner] += edit.tag != "equal"
             heard[owner] += theirs[step] if theirs else ""
     for position, text in enumerate(texts):
         if text:
