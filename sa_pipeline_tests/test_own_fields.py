@@ -13,6 +13,7 @@ from benchmarks.processes import REPOSITORY
 from sa_pipeline.errors import ModelError
 from sa_pipeline.observe import Observation, observing
 from sa_pipeline.schema.labels import Label
+from sa_pipeline.stages.reviews.loop import review_labels
 from sa_pipeline_tests import fakes, states
 from sa_pipeline_tests.served.server import FakeVllm, usual_answer
 from sa_pipeline_tests.web import scene
@@ -141,3 +142,15 @@ def test_an_answer_for_an_undeclared_field_is_warned_of_once():
 def test_an_undeclared_class_is_an_error(classes):
     with pytest.raises(ModelError, match=r"gave role .* one of host, guest"):
         predicted(Answering(role=Label("words", classes, None, "")))
+
+
+def test_review_holds_an_own_speaker_field_against_the_speakers_other_segments():
+    role = {"definition": "The part.", "classes": ["host", "guest"], "group": "speaker"}
+    first = {(n, "role"): states.label("guest" if n == 3 else "host") for n in range(6)}
+    labeler = states.ScriptedLabeler(first, {(3, "role"): states.label("host")})
+    agent = states.labeling(list(map(states.state, range(6))), labeler, fields={"role": role})
+    reviews = [row for row in review_labels(agent, agent.predict(), 2) if row.field == "role"]
+    assert [(row.label.value, row.rule) for row in reviews if row.rule] == [
+        ("guest", "speaker_drift")
+    ]
+    assert [row.label.value for row in reviews if row.is_final] == ["host"] * 6

@@ -39,11 +39,15 @@ def comparable(words: str) -> str:
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", words).casefold())
 
 
+def is_text(words: str) -> bool:
+    return all(unicodedata.category(letter) not in ("Cc", "Cs") for letter in words)
+
+
 def _text(given: Any, limit: int = MAX_WORD_CHARACTERS) -> str:
-    if not isinstance(given, str):
-        raise ValueError("YAML does not read yes, no, on, off, null or a number as text: quote it")
-    text = " ".join(given.split())
-    if not 0 < len(text) <= limit or not text.isprintable():
+    if not isinstance(given, str | None):
+        raise ValueError("YAML does not read yes, no, on, off or a number as text: quote it")
+    text = " ".join((given or "").split())
+    if not 0 < len(text) <= limit or not is_text(text):
         raise ValueError(f"it must be text of 1 to {limit} characters")
     return text
 

@@ -90,4 +90,4 @@ class Contract:
     neighbours: Annotated[tuple[Neighbour, ...] | None, Column("Kept if admitted.")] = None
     recording_scene: Annotated[RecordingScene | None, Column("Kept if admitted.")] = None
     recording_summary: Annotated[RecordingSummary | None, Column("Kept if admitted.")] = None
-    declaration: Annotated[Field | None, Column("For a field of the user's own.")] = None
+    declaration: Annotated[Field | None, Column("For a field with its own words.")] = None

@@ -1,4 +1,4 @@
-"""The built-in fields and their classes. docs/fields.md says how to add one."""
+"""The built-in fields and their classes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -83,7 +83,7 @@ def write_contracts(
                     neighbours=turns if "neighbours" in evidence else None,
                     recording_scene=scene if "recording_scene" in evidence else None,
                     recording_summary=summary if "recording_summary" in evidence else None,
-                    declaration=None if field.name in FIELDS else field,
+                    declaration=field if field.words else None,
                 )
             )
     return contracts

@@ -1,20 +1,26 @@
 """The stage `contracts`."""
 
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
 from sa_pipeline.config.policy import PLANNING_FILE
 from sa_pipeline.config.profile import PlanningSettings
 from sa_pipeline.schema import tables
 from sa_pipeline.schema.contracts import Contract
+from sa_pipeline.schema.fields import FIELDS
 from sa_pipeline.stages.declaration import (
     Display,
     Stage,
     Subject,
+    digest,
 )
 from sa_pipeline.stages.timelines.stage import SPAN
 
 if TYPE_CHECKING:
     from sa_pipeline.stages.work import Work
+
+
+_BUILT_IN = digest(list(map(astuple, FIELDS.values())))
 
 
 def settings(subject: Subject) -> dict[str, Any]:
@@ -23,15 +29,16 @@ def settings(subject: Subject) -> dict[str, Any]:
     kind = next(filter(None, map(columns.get, ("source_kind", "kind_of_source", "genre"))), None)
     source = {"source_kind": kind, "topic": columns.get("topic") or None}
     declared = {name: each.declaration for name, each in subject.profile.own_fields.items()}
-    return subject.profile.planning.model_dump() | source | {"fields": declared or None}
+    fields = {"built_in": _BUILT_IN, "fields": declared or None}
+    return subject.profile.planning.model_dump() | source | fields
 
 
 def run(work: "Work") -> list[Contract]:
     from sa_pipeline.stages.contracts.planning import write_contracts
 
-    planning = {**work.settings, "fields": work.settings["fields"] or {}}
-    source = {name: planning.pop(name) for name in ("source_kind", "topic")}
-    return write_contracts(work.states(), PlanningSettings(**planning), **source)
+    used = {key: value for key, value in work.settings.items() if value is not None}
+    planning = PlanningSettings(**{k: used[k] for k in PlanningSettings.model_fields if k in used})
+    return write_contracts(work.states(), planning, used.get("source_kind"), used.get("topic"))
 
 
 STAGE = Stage(

@@ -13,6 +13,7 @@ from sa_pipeline.languages.text import bare
 from sa_pipeline.schema.annotations import Flag, class_or_list
 from sa_pipeline.schema.corrections import CHECKABLE_FIELDS, IN_FORCE, YES, PlacedEdit
 from sa_pipeline.schema.fields import CLOSED_FIELDS, COMPOSED_FIELDS, FIELDS, Field, LabelLanguage
+from sa_pipeline.schema.ids import recording_of
 from sa_pipeline.schema.labels import Label, Review
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.speech.activity import PAD_MS, Span
@@ -144,10 +145,15 @@ def corrected_reviews(
             labels = _traits_after_move(found, traits, is_merge) | labels
         labels = _measured_again(old, new, found, found | labels, language) | labels
         result[new.segment_id] = reviews[new.segment_id] | {
-            field: replace(reviews[new.segment_id][field], label=label, verdict="accepted")
-            for field, label in labels.items()
+            field: upheld(new.segment_id, field, label) for field, label in labels.items()
         }
     return result
+
+
+def upheld(segment_id: str, field: str, label: Label) -> Review:
+    """In the place of review's verdict, of which a field newer than the recording has none."""
+    recording_id = recording_of(segment_id) or ""
+    return Review(recording_id, segment_id, field, 0, label, "accepted", None, "corrected", True)
 
 
 def label_of(row: PlacedEdit, field: Field, language: LabelLanguage | None = None) -> Label:

@@ -4,7 +4,6 @@ Only the field itself changes here. What follows from it, such as the caption, c
 """
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -15,7 +14,12 @@ from sa_pipeline.schema.frames import from_frame, listed
 from sa_pipeline.schema.labels import Review
 from sa_pipeline.schema.tables import CORRECTIONS, REVIEWS, TIMELINES, TRANSCRIPTS, Table
 from sa_pipeline.stages.contracts.declared import own_fields_of
-from sa_pipeline.stages.corrections.corrected import applied_by_segment, label_of, write_into
+from sa_pipeline.stages.corrections.corrected import (
+    applied_by_segment,
+    label_of,
+    upheld,
+    write_into,
+)
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.pointer import Pointer
 from sa_pipeline.store.results import read_frame
@@ -50,11 +54,12 @@ def previewed(
     fields = OBSERVED | own_fields_of(pointer.results)
     corrections = applied_by_segment(from_frame(CORRECTIONS, now.filter(is_touched)))
     reviews: defaultdict[str, dict[str, Review]] = defaultdict(dict)
-    for row in from_frame(REVIEWS, touched(REVIEWS).filter("is_final").join(changed, _KEY, "semi")):
-        if edit := corrections[row.segment_id].get(row.field):
-            row = replace(row, label=label_of(edit, fields[row.field]), verdict="accepted")
+    for row in from_frame(REVIEWS, touched(REVIEWS).filter("is_final").join(undone, _KEY, "semi")):
         reviews[row.segment_id][row.field] = row
     for segment_id, record in records.items():
+        for name, edit in corrections[segment_id].items():
+            if name in fields:
+                reviews[segment_id][name] = upheld(segment_id, name, label_of(edit, fields[name]))
         write_into(record, reviews[segment_id], corrections[segment_id])
     anew = pl.DataFrame(list(map(listed, records.values())), schema=annotations.schema)
     rows = pl.concat([annotations.filter(~is_touched), anew]).sort("segment_id")

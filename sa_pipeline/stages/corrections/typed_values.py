@@ -1,13 +1,12 @@
 """Reads the value that a user typed for a field."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cache
 from typing import cast, get_args
 
-from sa_pipeline.config.own_fields import UNKNOWN_WORDS, comparable
+from sa_pipeline.config.own_fields import UNKNOWN_WORDS, comparable, is_text
 from sa_pipeline.config.prose import classes_named
 from sa_pipeline.config.wording import (
     UNKNOWN,
@@ -49,7 +48,7 @@ def read_edit(
     limit = MAX_NAME_CHARACTERS if field.startswith("speaker_") else MAX_CHARACTERS
     if len(words) > limit:
         raise UsageError(f"{field} takes at most {limit} characters, and this has {len(words)}")
-    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in words):
+    if not is_text(words):
         raise UsageError(f"the value for {field} holds a character that is not text")
     if field == "text":
         return Edit(field, words)

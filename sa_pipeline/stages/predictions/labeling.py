@@ -9,7 +9,7 @@ from sa_pipeline.audio.clips import Audio, Clip
 from sa_pipeline.config.policy import planning_policy
 from sa_pipeline.errors import ModelError
 from sa_pipeline.schema.contracts import Contract
-from sa_pipeline.schema.fields import SPEAKER_FIELDS, LabelLanguage
+from sa_pipeline.schema.fields import FIELDS, SPEAKER_FIELDS, LabelLanguage
 from sa_pipeline.schema.labels import Label, Prediction
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.speech.clips import on_channel
@@ -205,7 +205,7 @@ def _grouped(state: SegmentState, fields: Iterable[str]) -> Iterator[list[Contra
     for name in fields:
         contract = state.contracts[name]
         terms = contract.scope, contract.evidence, contract.weak_evidence
-        groups[name if contract.declaration else terms].append(contract)
+        groups[terms if name in FIELDS else name].append(contract)
     yield from groups.values()
 
 
