@@ -126,7 +126,8 @@ class Labeling:
                 "field: a new one is declared under `fields` in the profile"
             )
         for name in request.fields:
-            if (classes := answer[name].classes) is not None:
+            # The table's own check knows the classes of the built-in fields.
+            if name not in FIELDS and (classes := answer[name].classes) is not None:
                 request.check(name, classes)
         return {name: answer[name] for name in request.fields}
 
