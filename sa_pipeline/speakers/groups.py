@@ -87,6 +87,10 @@ class Judge:
             - np.float32(1000) * (apart >= SURE_APART)
         )
 
+    def for_length(self, groups: Groups) -> "Judge":
+        bias = self.weights.bias + LONG_ODDS * bool(groups.seconds.sum() > LONG_SECONDS)
+        return replace(self, weights=self.weights._replace(bias=bias))
+
     def all_odds(self, groups: Groups) -> Samples:
         means, seconds = unit(groups.sums), groups.seconds
         links = groups.apart.toarray(), groups.together.toarray()
@@ -103,8 +107,8 @@ def find_speakers(groups: Groups, judge: Judge, count: int | None = None) -> Lab
     found, rows = np.full(len(groups), -1), np.flatnonzero(groups.seconds >= MIN_SECONDS)
     rows = rows if len(rows) >= (count or 1) else np.arange(len(groups))
     groups, labels = groups[rows], np.arange(len(rows))
+    judge = judge.for_length(groups)
     if groups.seconds.sum() > LONG_SECONDS:
-        judge = replace(judge, weights=judge.weights._replace(bias=judge.weights.bias + LONG_ODDS))
         # Hours hold enough speech that is alike in its words or its noise to pass for a voice of
         # its own. Merging by time first averages those out.
         edges = 1 + np.flatnonzero(np.diff(groups.seconds.cumsum() // NEIGHBOURHOOD_SECONDS))

@@ -50,7 +50,8 @@ def link_voices(turns: dict[Voice, list[Span]], source: TimelineInput) -> dict[V
         speech.append([Span(start, end) for start, end, _ in chosen])
     _, groups, judge = _embedded(speech, source)
     replies = membership(requests)
-    speakers = merge_groups(replace(groups, apart=SURE_APART * replies @ replies.T), judge)
+    linked = replace(groups, apart=SURE_APART * replies @ replies.T)
+    speakers = merge_groups(linked, judge.for_length(groups))
     if count and speakers.max() >= count:
         known = groups.pooled(speakers)
         centroids = known.centroids(find_speakers(known, judge, count))
