@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from sa_pipeline.config.profile import Profile
 from sa_pipeline.engine.runner import NO_RECORDING, Engine
@@ -100,6 +101,6 @@ def _own_system(engine: Engine, name: str) -> System:
     for stage in STAGES:
         recipe = engine.recipe(stage, NO_RECORDING, None)
         models |= {f"{stage.name}: {model}": commit for model, commit in recipe.models.items()}
-    settings = {s: engine.adapters.settings[s].result_settings() for s in SECTIONS}
+    settings: dict[str, Any] = {s: engine.adapters.settings[s].result_settings() for s in SECTIONS}
     settings |= {"planning": engine.profile.planning.model_dump(), "seed": engine.profile.seed}
     return System(name, engine.setup, models, json.dumps(settings, ensure_ascii=False))

@@ -70,6 +70,7 @@ _EVIDENCE = {
     "vocal_events": "[e FOR e IN p.sound_events IF e.kind = 'vocal']",
     "scene_events": "[e FOR e IN p.sound_events IF e.kind <> 'vocal']",
     "speaker_history": "c.speaker_history",
+    "speaker_speech": _struct("l", ["speaker_id"]),
     "neighbours": "c.neighbours",
     "recording_scene": "c.recording_scene",
     "recording_summary": "c.recording_summary",
