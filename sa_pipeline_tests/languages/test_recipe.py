@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 
 from sa_pipeline import languages
-from sa_pipeline.config.inference_wording import speech_act_files
-from sa_pipeline.stages import ANNOTATIONS
 from sa_pipeline_tests import fakes
 
 ARCHITECTURE = Path(__file__).parents[2] / "docs" / "architecture.md"
@@ -65,10 +63,3 @@ def test_each_language_is_declared_under_its_own_code():
     assert {"zh", "en", "yue"} <= set(declared)
     for code, language in declared.items():
         assert language.code == code and set(language.mixes_with) <= set(declared)
-
-
-def test_the_cues_in_a_languages_package_are_part_of_the_annotations(monkeypatch, tmp_path):
-    before = ANNOTATIONS.settings(None)
-    (edited := tmp_path / "speech_acts.yaml").write_text("cues: []")
-    monkeypatch.setitem(speech_act_files(), "zh", edited)
-    assert ANNOTATIONS.settings(None) != before

@@ -11,7 +11,7 @@ from sa_pipeline.speech.activity import PAD_MS, Activity, Span, joined, reaching
 from sa_pipeline.speech.text_check import check
 from sa_pipeline.speech.utterances import MAX_UTTERANCE_MS
 from sa_pipeline.speech.words import placed
-from sa_pipeline.stages.timelines.sentences import Phrase
+from sa_pipeline.stages.timelines.sentences import CLAUSE_PAUSE_MS, Phrase
 
 OTHER_VOICE_MS = 100
 """Less than this of another voice is taken for the blur at the edge of where it was heard."""
@@ -35,7 +35,9 @@ def sorted_out(
     changes = []
     for phrase in phrases:
         last = whole[-1] if whole else None
-        if last is None or _are_apart(last, phrase):
+        if last is None or (
+            _are_apart(last, phrase) and not _share_a_fault(last, phrase, activity)
+        ):
             whole.append(phrase)
         elif last.speaker != phrase.speaker:
             changes.append(Span(last.span.end - CHANGE_MS, phrase.span.start + CHANGE_MS))
@@ -83,6 +85,17 @@ def _are_apart(left: Phrase, right: Phrase) -> bool:
     return not word_ends or len(left.words) in word_ends
 
 
+def _share_a_fault(left: Phrase, right: Phrase, activity: Activity) -> bool:
+    """Whisper writes a repeated opening once, and may deal its words to either saying of it."""
+    return (
+        left.speaker == right.speaker
+        and right.span.start - left.span.end < CLAUSE_PAUSE_MS
+        and bool(left.words)
+        and not ends_with_mark(left.words[-1])
+        and (_is_mismatched(left, activity) or _is_mismatched(right, activity))
+    )
+
+
 def _word_ends(words: Sequence[Word], language: str | None) -> set[int]:
     """After how many of Whisper's tokens a word ends, in a language that has them cut."""
     cut_words = language_for(language).cut_words
@@ -91,8 +104,12 @@ def _word_ends(words: Sequence[Word], language: str | None) -> set[int]:
     return {count for count, length in enumerate(lengths, start=1) if length in ends}
 
 
-def _is_mismatched(phrase: Phrase, activity: Activity) -> bool:
-    speech = activity.sounding(phrase.span)
+def _is_mismatched(phrase: Phrase, activity: Activity, excused: Sequence[Span] = ()) -> bool:
+    speech = [
+        span
+        for span in activity.sounding(phrase.span)
+        if 2 * other_voice_ms(span, excused) <= span.duration
+    ]
     return not phrase.words or any(check(placed(phrase.words, phrase.span), speech))
 
 
@@ -114,7 +131,9 @@ def _pieces(phrase: Phrase, cuts: Iterable[tuple[int, int]]) -> Iterator[Phrase]
 
 def _cut(phrase: Phrase, intrusions: Sequence[Span], activity: Activity) -> Iterator[Phrase]:
     start, end = phrase.span
-    if other_voice_ms(phrase.span, intrusions) < OTHER_VOICE_MS:
+    is_alone = other_voice_ms(phrase.span, intrusions) < OTHER_VOICE_MS
+    # With its own words missing, those that are there may be timed on the wrong speech.
+    if is_alone or _is_mismatched(phrase, activity, excused=intrusions):
         yield phrase
         return
     places = [(start, 0), *_safe_cuts(phrase, activity), (end, len(phrase.words))]

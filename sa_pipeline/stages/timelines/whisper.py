@@ -3,11 +3,12 @@
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 
 from sa_pipeline.config.profile import RecognizerSettings, TimelineSettings
+from sa_pipeline.languages.text import ends_sentence, ends_with_mark
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.schema.speech import Turn
+from sa_pipeline.schema.speech import Turn, Word
 from sa_pipeline.speakers.diarization import diarize
 from sa_pipeline.speech.activity import PAD_MS, Activity, Span
 from sa_pipeline.speech.protocols import TimelineInput
@@ -22,6 +23,8 @@ from sa_pipeline.stages.timelines.sentences import Phrase, sentences
 FULL_UTTERANCE_MS = 8000
 """Past this, any pause ends an utterance: small ones fill a window better."""
 ALIGNMENT_BATCH_SIZE = 4
+SNAP_MS = 700
+"""How far a change of voice without a pause moves to reach the end of a sentence."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class WhisperTimeline:
             phrase
             for group, utterance in zip(groups, heard, strict=True)
             if utterance.is_decoded
-            for phrase in _worded(group, utterance)
+            for phrase in _worded(group, utterance, activity)
         ]
         phrases, intrusions = sorted_out(phrases, [*voices.intrusions, *source.bleed], activity)
         voices = replace(voices, intrusions=intrusions)
@@ -134,11 +137,34 @@ def _utterances(phrases: Sequence[Phrase]) -> list[list[Phrase]]:
     return groups
 
 
-def _worded(group: Sequence[Phrase], utterance: Utterance) -> Iterator[Phrase]:
-    language, confidence = utterance.language, utterance.language_confidence
-    shares = distribute(utterance.words, [phrase.span for phrase in group])
-    for phrase, words in zip(group, shares, strict=True):
-        yield Phrase(phrase.span, phrase.speaker, tuple(words), language, confidence)
+def _worded(group: Sequence[Phrase], utterance: Utterance, activity: Activity) -> list[Phrase]:
+    spans = [phrase.span for phrase in group]
+    for index, (left, right) in enumerate(pairwise(group)):
+        if left.span.end == right.span.start:
+            both = Span(spans[index].start, right.span.end)
+            cut = _between_words(left.span.end, both, utterance.words, activity)
+            spans[index : index + 2] = Span(both.start, cut), Span(cut, both.end)
+    return [
+        Phrase(
+            span, phrase.speaker, tuple(words), utterance.language, utterance.language_confidence
+        )
+        for phrase, span, words in zip(
+            group, spans, distribute(utterance.words, spans), strict=True
+        )
+    ]
+
+
+def _between_words(time: int, within: Span, words: Sequence[Word], activity: Activity) -> int:
+    """Move a cut that no pause marks to the end of a word, or better of a sentence."""
+
+    def cost(word: Word) -> float:
+        bonus = (ends_with_mark(word) + ends_sentence(word)) * SNAP_MS / 2
+        return abs(word.end_time - time) - bonus
+
+    inside = [word for word in words[:-1] if within.start < word.end_time < within.end - PAD_MS]
+    if not inside or cost(best := min(inside, key=cost)) > SNAP_MS:
+        return time
+    return activity.quietest(Span(best.end_time, best.end_time + PAD_MS // 2))
 
 
 def load(settings: TimelineSettings, runtime: Runtime) -> WhisperTimeline:
