@@ -84,6 +84,9 @@ def test_an_adapter_a_server_and_a_person_each_fill_a_field(
     cli("correct", first, "role", "host", "--whole-speaker")
     assert [labels(turn)["role"] for turn in range(3)] == [["host"], None, ["host"]]
     assert "host, guest" in cli("correct", first, "role", "cook", status=2).stderr
+    why = json.loads(cli("explain", first, "address", "--json").stdout)
+    assert (why["value"], why["evidence"]) == ("polite", {"transcript": "Come in, please."})
+    assert "left to a person" in cli("explain", second, "role").stdout
     with scene.opened(home) as page:
         assert page.get("vocabulary")["words"]["zh"]["field"]["address"] == "称呼"
         seen = {"manner": ODD}
@@ -105,6 +108,10 @@ def test_an_adapter_a_server_and_a_person_each_fill_a_field(
     assert pq.read_table(exported("hf") / "data")["own_fields"][0][2]["value"].as_py() == "host"
     assert (exported("kaldi") / "train/instruct").read_text(encoding="utf-8").count("<|") == 3
 
+    kept = home.saved_choice()
+    misspelt = cli("backfill", "--set", "fields.role.backend=my_lables:Role", status=1)
+    assert "my_lables" in misspelt.stderr
+    assert home.saved_choice() == kept
     made = "SELECT asset, fingerprint FROM results"
     before = sql(made)
     cli("backfill", "--set", "fields.role=null", "--set", "fields.address.options.marks=[sir]")

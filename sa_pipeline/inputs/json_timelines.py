@@ -39,7 +39,7 @@ _TEXT_KEYS = (
 )
 _LANGUAGE_KEYS = ({"language"}, LANGUAGE)
 # Our labels, and what Whisper writes beside its text.
-_HARMLESS_KEYS = {*FIELDS, "id", "seek", "tokens", "words", "chars"}
+_HARMLESS_KEYS = {*FIELDS, "own_fields", "id", "seek", "tokens", "words", "chars"}
 
 # Beyond these, a timeline's times are surely in another unit than its keys say.
 _SHORTEST_USUAL_TURN_MS = 100

@@ -9,6 +9,7 @@ from sa_pipeline.engine.runner import Engine
 from sa_pipeline.inputs.plan import PlannedFile, plan_inputs
 from sa_pipeline.schema.speech import Hints
 from sa_pipeline.stages import SECTIONS
+from sa_pipeline.stages.predictions import specialists
 from sa_pipeline.store.catalog import ensure_catalog
 from sa_pipeline.store.home import Home
 from sa_pipeline.store.registry import Registry
@@ -54,6 +55,7 @@ def start_engine(home: Home, profile: str | None, assignments: Sequence[str]) ->
     engine = Engine.for_choice(home, choice)
     for stage in SECTIONS:
         engine.adapters.revisions(stage)
+    specialists.named_in(engine.profile)
     home.create().save_choice(choice)
     ensure_catalog(home)
     return engine

@@ -34,13 +34,19 @@ def validate(table: Table[Any], frame: pl.DataFrame) -> None:
 @cache
 def _pandera_schema(table: Table[Any]) -> pa.DataFrameSchema:
     # Two checks in all: one for each column and rule costs a short clip more than its labels do.
-    holds = pl.all_horizontal(rule for _, rule in _rules(table))
+    rules = [rule.all().alias(str(number)) for number, (_, rule) in enumerate(_rules(table))]
+
+    def all_hold(data: pa.PolarsData) -> bool:
+        # For a few rows, planning the query and sharing it among threads cost more than it does.
+        query, as_written = data.lazyframe.select_seq(rules), pl.QueryOptFlags.none()
+        return all(query.collect(engine="in-memory", optimizations=as_written).row(0))
+
     checks = [
         pa.Check(
             lambda data: not any(_wrong_columns(table, data.lazyframe.collect_schema())),
             error="columns_have_their_types",
         ),
-        pa.Check(lambda data: data.lazyframe.select(holds), error="all_rules_hold"),
+        pa.Check(all_hold, error="all_rules_hold"),
     ]
     return pa.DataFrameSchema(checks=checks, name=table.name)
 

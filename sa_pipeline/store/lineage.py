@@ -118,9 +118,14 @@ def explanations_query() -> str:
                             any_value(run_id) FILTER (asset = 'reviews')) AS run_id,
                    bool_or(is_outdated) AS is_outdated
             FROM results GROUP BY ALL
-        ), labels AS (SELECT *, unnest([{fields}]) AS field FROM {_narrowed("annotations")})
+        ), labels AS (
+            SELECT *, unnest([{fields}] || [o.field FOR o IN coalesce(own_fields, [])]) AS field
+            FROM {_narrowed("annotations")}
+        )
         SELECT a.recording_id, a.segment_id, a.field,
-               CASE a.field {values} END AS value,
+               CASE a.field {values}
+                   ELSE [o.value FOR o IN a.own_fields IF o.field = a.field][1]
+               END AS value,
                {{'path': s.path, 'sha256': s.sha256,
                  'start_time': a.start_time, 'end_time': a.end_time}} AS source,
                makers.models,

@@ -43,7 +43,7 @@ class Snapshot:
 class _Standing(NamedTuple):
     state: str
     reason: str | None = None
-    is_hopeless: bool = False
+    is_permanent: bool = False
     """The recording itself is at fault, so a backfill skips it."""
 
 
@@ -120,12 +120,12 @@ def _with_merges_checked(annotations: pl.DataFrame, corrections: pl.DataFrame) -
 def _standing(engine: Engine | None, registration: Registration, snapshot: Snapshot) -> _Standing:
     if engine is None:
         if failure := snapshot.pointer.failure:
-            is_hopeless = failure.permanent_for is not None
-            return _Standing("failed", f"{failure.asset}: {failure.reason}", is_hopeless)
+            is_permanent = failure.permanent_for is not None
+            return _Standing("failed", f"{failure.asset}: {failure.reason}", is_permanent)
         return _Standing("done" if ANNOTATIONS.name in snapshot.pointer.results else "pending")
     status = status_of(engine, registration)
     awaits_only_us = set(status.stale_assets) <= {CORRECTIONS.name, ANNOTATIONS.name}
     if status.state == "stale" and snapshot.is_pending and awaits_only_us:
         return _Standing("done")
-    is_hopeless = status.state == "failed" and not status.needs_work
-    return _Standing(status.state, status.reason, is_hopeless)
+    is_permanent = status.state == "failed" and not status.needs_work
+    return _Standing(status.state, status.reason, is_permanent)

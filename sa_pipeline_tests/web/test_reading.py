@@ -164,14 +164,14 @@ def test_changed_settings_make_recordings_stale_and_missing_models_are_told(page
 
 
 @pytest.mark.parametrize("settings", [[], ["labeling.backend=not_installed:Labeler"]])
-def test_only_a_failure_that_a_backfill_skips_is_hopeless(own_home, reading, settings):
+def test_only_a_failure_that_a_backfill_skips_is_permanent(own_home, reading, settings):
     passing = Failure(asset="timelines", reason="the server does not answer", run_id=None)
     move_pointer(own_home, Pointer(recording_id=reading.ids["waiting.wav"], failure=passing))
     own_home.save_choice(own_home.saved_choice().changed(None, settings))
     with opened(own_home) as page:
         failed = [each for each in page.get("recordings") if each["state"] == "failed"]
-    hopeless = {each["name"]: each["is_hopeless"] for each in failed}
-    assert hopeless == {"broken.wav": True, "waiting.wav": False}
+    permanent = {each["name"]: each["is_permanent"] for each in failed}
+    assert permanent == {"broken.wav": True, "waiting.wav": False}
 
 
 def test_both_languages_have_every_word(reading):

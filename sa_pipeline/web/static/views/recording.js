@@ -116,9 +116,9 @@ function heading(recording) {
 /** A backfill skips a file that cannot be decoded. Once mended, it is a new recording. */
 const remedy = (isHopeless) => (isHopeless ? "sa-pipeline annotate FILE" : "sa-pipeline backfill");
 
-function notes({ state, reason, is_hopeless, warning, unplaced, segments, recording_id }) {
+function notes({ state, reason, is_permanent, warning, unplaced, segments, recording_id }) {
   const href = link("corrections", null, { recording: recording_id, state: "unplaced" });
-  const command = el("code", remedy(is_hopeless));
+  const command = el("code", remedy(is_permanent));
   return [
     segments > 0 &&
       state !== "done" &&
@@ -128,10 +128,10 @@ function notes({ state, reason, is_hopeless, warning, unplaced, segments, record
   ];
 }
 
-function nothing({ state, reason, is_hopeless }) {
+function nothing({ state, reason, is_permanent }) {
   if (state === "failed") {
     const advice = [reason, el("br"), el("br"), t("recording.retry")];
-    return emptyState(t("recording.no_results"), advice, remedy(is_hopeless));
+    return emptyState(t("recording.no_results"), advice, remedy(is_permanent));
   }
   if (state !== "pending") return emptyState(t("recording.silent"), t("recording.silent_advice"));
   return emptyState(t("recording.waiting"), t("recording.waiting_advice"), "sa-pipeline backfill");
