@@ -172,7 +172,7 @@ def is_right(field: str, name: str | None, row: Row) -> bool:
 
 def fit_claims(heads: Mapping[str, Head], trials: Mapping[str, Sequence[Trial]]) -> Claims:
     """Each class must hold in each language, and a field's classes together on strange corpora."""
-    claims = {}
+    claims: dict[str, Claim] = {}
     for field, own in trials.items():
         record = Record(field, own, heads)
         fitted = {name: claim for name in record.classes if (claim := _claim(record, name))}

@@ -41,7 +41,7 @@ def fit_voice_heads(examples: Examples) -> tuple[Weights, Claims]:
     real = np.array(speech.variants) != MADE_UP
     trials = {}
     for field in claims.PRECISION:
-        alone = [_held_out(speech, fits, field, index) for index in np.flatnonzero(real)]
+        alone = [_held_out(speech, fits, field, index) for index in np.flatnonzero(real).tolist()]
         variants = speech.where(real).variants
         trials[field] = alone + claims.in_recordings(alone, variants)
         if field == "emotion":

@@ -59,7 +59,7 @@ def gender_task(examples: Examples) -> Task:
 
 def child_task(examples: Examples) -> Task:
     """Among high voices. One corpus has all the real children, so it cannot be held out."""
-    years, is_child = examples.column("years"), examples.column("age") == "child"
+    years, is_child = examples.column("years").astype(float), examples.column("age") == "child"
     is_woman = (examples.column("gender") == "female") & (years >= GROWN_FROM_YEARS)
     labels = np.select([is_child, is_woman], ["child", "woman"], "")
     shares = {"child": 0.25, "woman": 0.75}

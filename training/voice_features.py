@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -41,9 +42,11 @@ class Examples:
         return np.array([getattr(row, name) for row in self.rows])
 
     def where(self, keep: Mask) -> "Examples":
-        at = np.flatnonzero(keep)
-        parts = self.rows, self.voices, self.variants
-        return Examples(*([part[index] for index in at] for part in parts))  # type: ignore[arg-type]
+        return Examples(
+            list(compress(self.rows, keep)),
+            list(compress(self.voices, keep)),
+            list(compress(self.variants, keep)),
+        )
 
     def __add__(self, other: "Examples") -> "Examples":
         return Examples(
@@ -54,8 +57,9 @@ class Examples:
 
 
 def cache_file(cache: Path, rows: Sequence[Row], variant: str) -> Path:
-    modules = (whisper_encoder, whisper_layers, augment, voice_variants, heads.voice_of)
-    recipe = [heads.VOICE_ENCODER, heads.VOICE_LAYERS, *map(inspect.getsource, modules)]
+    modules = (whisper_encoder, whisper_layers, augment, voice_variants)
+    code = [*map(inspect.getsource, modules), inspect.getsource(heads.voice_of)]
+    recipe = [heads.VOICE_ENCODER, heads.VOICE_LAYERS, *code]
     key = hashlib.sha256(repr([recipe, [row.name for row in rows]]).encode()).hexdigest()
     return cache / f"voices-{variant}-{key[:12]}.pickle"
 

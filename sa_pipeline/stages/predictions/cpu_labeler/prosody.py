@@ -68,7 +68,7 @@ def speed(request: LabelRequest) -> Label:
     rate = stats.syllables_per_second if stats else None
     name = scales.speed_class(rate, language)
     if stats is None or rate is None or name is None or language is None:
-        return Label.unknown("No speaking rate was measured; that takes text in a declared language.")
+        return Label.unknown("No speaking rate was measured, or none is known for the language.")
     basis = f"{rate:.1f} syllables a second, on the scale of `{language}`."
     slowest, fastest = PLAUSIBLE_SYLLABLES_PER_SECOND
     if not slowest <= rate <= fastest:
