@@ -23,11 +23,10 @@ from training.voice_variants import Variants
 
 def training_examples(corpus: Path, cache: Path, device: str) -> Examples:
     rows = read_rows(corpus, "train")
-    sounding = [row for row in rows if row.kind != "rir"]
-    speech = [row for row in rows if row.kind == "speech"]
-    examples = hear(sounding, cache, device)
-    for name, variant in Variants(rows).by_name().items():
-        examples += hear(sounding if name == "room" else speech, cache, device, name, variant)
+    examples = hear([row for row in rows if row.kind != "rir"], cache, device)
+    plan = Variants(rows).plan([row for row in rows if row.kind == "speech"])
+    for name, (variant, varied) in plan.items():
+        examples += hear(varied, cache, device, name, variant)
     seconds = np.array([voice.seconds for voice in examples.voices])
     return tasks.believable(examples.where(seconds >= min(MIN_SECONDS.values())))
 

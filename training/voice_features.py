@@ -55,7 +55,7 @@ class Examples:
 
 def cache_file(cache: Path, rows: Sequence[Row], variant: str) -> Path:
     modules = (whisper_encoder, whisper_layers, augment, voice_variants, heads.voice_of)
-    recipe = [heads.ENCODER, heads.ENCODER_DEPTH, *map(inspect.getsource, modules)]
+    recipe = [heads.VOICE_ENCODER, heads.VOICE_LAYERS, *map(inspect.getsource, modules)]
     key = hashlib.sha256(repr([recipe, [row.name for row in rows]]).encode()).hexdigest()
     return cache / f"voices-{variant}-{key[:12]}.pickle"
 
@@ -66,10 +66,10 @@ def hear(
     """Silent clips are left out."""
     path = cache_file(cache, rows, name)
     if not path.exists():
-        encoder, heard = heads.load_encoder(device), []
+        encoder, heard = heads.load_voice_encoder(device), []
         for row in track(rows, f"Listening to the {name} clips", console=Console(stderr=True)):
             changed, samples = variant(row) if variant else (row, row.samples())
-            if voice := heads.voice_of(samples, list(encoder.windows(samples))):
+            if voice := heads.voice_of(samples, encoder):
                 heard.append((changed, voice))
         with replacing(path) as scratch:
             scratch.write_bytes(pickle.dumps(heard))

@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from sa_pipeline.models import sound_heads
 from sa_pipeline.models.hearing import MIN_SECONDS, Claims, Hearing
 from sa_pipeline.models.pitch import track_pitch
 from sa_pipeline.models.runtime import Runtime
-from sa_pipeline.models.windows import Features, Head, Window, as_arrays, heads_in
+from sa_pipeline.models.windows import Features, Head, as_arrays, heads_in
 from sa_pipeline.schema.priors import EmotionScores, SoundEvent
 
 if TYPE_CHECKING:
@@ -25,10 +25,12 @@ if TYPE_CHECKING:
 
 ENCODER = "openai/whisper-base@e37978b90ca9030d5170a5c07aadb050351a65bb"
 ENCODER_DEPTH = 4
+VOICE_ENCODER = "openai/whisper-small@973afd24965f72e36ca33b3055d56a652f456b4d"
+"""It costs five times the sounds' encoder, and carries emotion over to other corpora far better."""
+VOICE_LAYERS = (1, 3, 5, 7)
 RECIPE = 4
 """Raise it when code here, in `hearing`, the sound heads or the encoder changes a result."""
 WEIGHTS = Path(__file__).parent / "weights" / "voice_heads.npz"
-
 CLAIMS = WEIGHTS.with_name("voice_claims.json")
 
 _MIDDLE_HZ = 170
@@ -88,26 +90,42 @@ class Weights:
 
 
 class VoiceHeads:
+    """Each encoder is loaded when it is first needed."""
+
     def __init__(self, device: str) -> None:
         self._device = device
-        self._encoder = load_encoder(device)
         self.weights = Weights.read()
         self.claims = Claims.read(CLAIMS)
-        self._memo: OrderedDict[bytes, tuple[Hearing | None, list[SoundEvent]]] = OrderedDict()
+        self._memo: OrderedDict[bytes, Hearing | None] = OrderedDict()
         self._lock = threading.Lock()
 
     def listen(self, samples: Samples) -> Hearing | None:
-        """Hear 16 kHz mono of any length. The result is shared: do not change its scores."""
-        return self._hear(samples)[0]
+        """Hear 16 kHz mono of any length. The result is shared: do not change it."""
+        samples = np.ascontiguousarray(samples, dtype=np.float32)
+        key = hashlib.sha256(samples.data).digest()
+        with self._lock:
+            if key not in self._memo:
+                voice = voice_of(samples, self._voice_encoder)
+                self._memo[key] = self.weights.hear(voice) if voice else None
+                if len(self._memo) > _MEMO_SIZE:
+                    self._memo.popitem(last=False)
+            self._memo.move_to_end(key)
+            return self._memo[key]
 
     def detect(self, clip: Clip) -> list[SoundEvent]:
+        samples = clip.samples()
+        events = sound_heads.sound_events(
+            sound_heads.shipped_heads(),
+            list(self._sound_encoder.windows(samples)),
+            lambda start, stop: self._captioner.scores(samples[start:stop]),
+        )
         return [
             replace(
                 event,
                 start_time=clip.start_time + event.start_time,
                 end_time=min(clip.start_time + event.end_time, clip.end_time),
             )
-            for event in self._hear(clip.samples())[1]
+            for event in events
         ]
 
     def score_emotion(self, samples: Samples) -> EmotionScores | None:
@@ -116,40 +134,32 @@ class VoiceHeads:
             return None
         return dict(self.weights.heads["emotion"].scores_of(heard.logits["emotion"]))
 
+    def check(self) -> str:
+        depths = self._voice_encoder.depth, self._sound_encoder.depth
+        return "{} encoder layers for voices and {} for sounds".format(*depths)
+
+    @cached_property
+    def _voice_encoder(self) -> "WhisperEncoder":
+        return load_voice_encoder(self._device)
+
+    @cached_property
+    def _sound_encoder(self) -> "WhisperEncoder":
+        return load_encoder(self._device)
+
     @cached_property
     def _captioner(self) -> "Captioner":
-        """Most recordings never need it."""
         from sa_pipeline.models.whisper_captions import Captioner
 
         return Captioner(ENCODER, self._device)
 
-    def _hear(self, samples: Samples) -> tuple[Hearing | None, list[SoundEvent]]:
-        samples = np.ascontiguousarray(samples, dtype=np.float32)
-        key = hashlib.sha256(samples.data).digest()
-        with self._lock:
-            if key not in self._memo:
-                windows = list(self._encoder.windows(samples))
-                voice = voice_of(samples, windows)
-                self._memo[key] = (
-                    self.weights.hear(voice) if voice else None,
-                    sound_heads.sound_events(
-                        sound_heads.shipped_heads(),
-                        windows,
-                        lambda start, stop: self._captioner.scores(samples[start:stop]),
-                    ),
-                )
-                if len(self._memo) > _MEMO_SIZE:
-                    self._memo.popitem(last=False)
-            self._memo.move_to_end(key)
-            return self._memo[key]
 
-
-def voice_of(samples: Samples, windows: Sequence[Window]) -> Voice | None:
+def voice_of(samples: Samples, encoder: "WhisperEncoder") -> Voice | None:
     """Silence gives None."""
-    if not windows:
+    if not (windows := list(encoder.windows(samples))):
         return None
     seconds = [window.seconds for window in windows]
     state = np.average([window.mean for window in windows], axis=0, weights=seconds)
+    state = state.reshape(encoder.depth, -1)[list(VOICE_LAYERS)].ravel()
     pitch_hz = track_pitch(samples)
     voiced = pitch_hz[pitch_hz > 0]
     is_voiced = len(voiced) >= _MIN_VOICED_FRAMES
@@ -161,6 +171,12 @@ def load_encoder(device: str) -> "WhisperEncoder":
     from sa_pipeline.models.whisper_encoder import WhisperEncoder
 
     return WhisperEncoder(ENCODER, ENCODER_DEPTH, device)
+
+
+def load_voice_encoder(device: str) -> "WhisperEncoder":
+    from sa_pipeline.models.whisper_encoder import WhisperEncoder
+
+    return WhisperEncoder(VOICE_ENCODER, max(VOICE_LAYERS) + 1, device)
 
 
 def shared_heads(runtime: Runtime) -> VoiceHeads:
@@ -186,5 +202,6 @@ def load(settings: object, runtime: Runtime) -> VoiceHeads:
 @cache
 def revision() -> str:
     """Covers the weights and thresholds; `RECIPE` stands for the code."""
-    settings = (ENCODER, ENCODER_DEPTH, RECIPE, sound_heads.settings(), CLAIMS.read_text("utf-8"))
+    encoders = ENCODER, ENCODER_DEPTH, VOICE_ENCODER, VOICE_LAYERS
+    settings = (encoders, RECIPE, sound_heads.settings(), CLAIMS.read_text("utf-8"))
     return hashlib.sha256(WEIGHTS.read_bytes() + repr(settings).encode()).hexdigest()[:40]

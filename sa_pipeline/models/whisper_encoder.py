@@ -27,7 +27,7 @@ _BAND_QUANTILES = (0.03, 0.15, 0.5, 0.9)
 
 class WhisperEncoder:
     def __init__(self, model: str, depth: int, device: str) -> None:
-        self._depth = depth
+        self.depth = depth
         self._device = device
         preprocessor = json.loads(model_file(model, "preprocessor_config.json").read_bytes())
         self._mel_filters = torch.tensor(preprocessor["mel_filters"], device=device)
@@ -61,7 +61,7 @@ class WhisperEncoder:
         state = self.frames(log_mel)
         state = state + self.layers.weights["embed_positions.weight"][: len(state)]
         outputs = []
-        for number in range(self._depth):
+        for number in range(self.depth):
             state = self.layers.layer(number, state)
             outputs.append(state)
         return torch.stack(outputs)

@@ -120,7 +120,7 @@ def test_abstains_on_what_is_not_speech(voice_heads, samples):
 
 def test_each_reason_to_abstain_is_enough(sentence):
     weights = Weights.read()
-    voice = heads.voice_of(sentence, list(heads.load_encoder("cpu").windows(sentence)))
+    voice = heads.voice_of(sentence, heads.load_voice_encoder("cpu"))
     assert all(scores(weights.hear(voice)).get(field) for field in MIN_SECONDS)
 
     assert weights.hear(replace(voice, seconds=0.2)) is None

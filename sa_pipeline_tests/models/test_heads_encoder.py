@@ -9,7 +9,7 @@ from transformers.models.whisper import modeling_whisper
 from sa_pipeline.audio.clips import MODEL_RATE, Audio
 from sa_pipeline.errors import ModelError
 from sa_pipeline.models import whisper_captions
-from sa_pipeline.models.heads import ENCODER, ENCODER_DEPTH, voice_of
+from sa_pipeline.models.heads import ENCODER, ENCODER_DEPTH
 from sa_pipeline.models.hub import model_file
 from sa_pipeline.models.whisper_encoder import WhisperEncoder
 from sa_pipeline_tests.shared import SAMPLE
@@ -50,14 +50,14 @@ def test_matches_the_encoder_of_transformers(encoder, sentence):
 
 
 def test_long_audio_is_heard_to_its_end_in_short_windows(encoder, sentence, monkeypatch):
-    seconds = voice_of(sentence, list(encoder.windows(sentence))).seconds
+    seconds = sum(window.seconds for window in encoder.windows(sentence))
     lengths = []
     states = encoder.states
     monkeypatch.setattr(encoder, "states", lambda mel: lengths.append(mel.shape[1]) or states(mel))
 
     silence = np.zeros(60 * MODEL_RATE, np.float32)
     twice = np.concatenate([sentence, silence, sentence])
-    total = voice_of(twice, list(encoder.windows(twice))).seconds
+    total = sum(window.seconds for window in encoder.windows(twice))
 
     assert total == pytest.approx(2 * seconds, rel=0.05)
     assert len(lengths) == 2
@@ -71,13 +71,11 @@ def test_a_damaged_download_is_named(tmp_path):
         WhisperEncoder(str(tmp_path), 1, "cpu")
 
 
-def test_the_captions_tokens_spell_their_words():
+def test_the_captions_prompt_opens_a_bracket():
     decode = Tokenizer.from_file(str(model_file(ENCODER, "tokenizer.json"))).decode
     assert decode(list(whisper_captions.PROMPT), skip_special_tokens=False) == (
         "<|startoftranscript|><|en|><|transcribe|><|notimestamps|> ("
     )
-    for spellings in whisper_captions.CAPTIONS.values():
-        assert [decode(list(tokens)) for tokens in spellings.values()] == list(spellings)
 
 
 def test_captions_are_near_those_of_transformers_with_all_its_padding(sentence):

@@ -92,13 +92,6 @@ def test_the_captions_tokens_spell_them():
         assert [tokenizer.decode(list(ids)) for ids in spellings.values()] == list(spellings)
 
 
-def test_the_voice_and_the_sounds_share_one_pass(detect, sentence, monkeypatch):
-    shared, samples = heads.shared_heads(Runtime()), sentence[:30_000]
-    assert detect(samples)
-    monkeypatch.setattr(shared, "_encoder", None)
-    assert shared.listen(samples) is not None
-
-
 @pytest.mark.parametrize(
     ("kinds", "name"),
     [
