@@ -176,7 +176,7 @@ def _at_source_rate(clip: Clip) -> tuple[float, _Spectrum]:
         spectrum += np.square(np.abs(np.fft.rfft(frames))).sum(axis=0)
     frequencies = np.fft.rfftfreq(size, 1 / rate)
     spectrum[frequencies < LOWEST_HZ] = 0
-    return clipped / max(total, 1), _Spectrum(frequencies, spectrum)
+    return clipped / max(total, 1), _Spectrum(frequencies.astype(float), spectrum)
 
 
 def _bandwidth(spectrum: _Spectrum) -> float | None:
