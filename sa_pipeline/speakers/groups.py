@@ -20,8 +20,6 @@ MIN_SPEAKER_SECONDS = 2.4
 SURELY_APART = -2.0
 """A briefer voice is a speaker too, if its log-odds of being any other are below this."""
 SURE_LINKS = 5
-SURE_APART = 1e9
-"""As a count in `apart`: these are merged last, and only to reach the user's count."""
 MAX_GROUPS = 256
 LONG_SECONDS = 600
 NEIGHBOURHOOD_SECONDS = 15
@@ -84,12 +82,7 @@ class Judge:
             + weights.heard_apart * apart / (1 + apart + together)
             # Like voices are often heard as one, so that counts only when it is the rule.
             + weights.heard_together * together / (SURE_LINKS + together + SURE_LINKS * apart)
-            - np.float32(1000) * (apart >= SURE_APART)
         )
-
-    def for_length(self, groups: Groups) -> "Judge":
-        bias = self.weights.bias + LONG_ODDS * bool(groups.seconds.sum() > LONG_SECONDS)
-        return replace(self, weights=self.weights._replace(bias=bias))
 
     def all_odds(self, groups: Groups) -> Samples:
         means, seconds = unit(groups.sums), groups.seconds
@@ -107,14 +100,14 @@ def find_speakers(groups: Groups, judge: Judge, count: int | None = None) -> Lab
     found, rows = np.full(len(groups), -1), np.flatnonzero(groups.seconds >= MIN_SECONDS)
     rows = rows if len(rows) >= (count or 1) else np.arange(len(groups))
     groups, labels = groups[rows], np.arange(len(rows))
-    judge = judge.for_length(groups)
     if groups.seconds.sum() > LONG_SECONDS:
+        judge = replace(judge, weights=judge.weights._replace(bias=judge.weights.bias + LONG_ODDS))
         # Hours hold enough speech that is alike in its words or its noise to pass for a voice of
         # its own. Merging by time first averages those out.
         edges = 1 + np.flatnonzero(np.diff(groups.seconds.cumsum() // NEIGHBOURHOOD_SECONDS))
         labels = _merged_in_blocks(groups, judge, edges.tolist(), None)
         groups = groups.pooled(labels)
-    merged = merge_groups(groups, judge)
+    merged = _merged_all(groups, judge)
     voices = groups.pooled(merged)
     is_speaker = voices.seconds >= min(MIN_SPEAKER_SECONDS, voices.seconds.max())
     is_speaker |= judge.all_odds(voices).max(axis=1) < SURELY_APART
@@ -123,20 +116,20 @@ def find_speakers(groups: Groups, judge: Judge, count: int | None = None) -> Lab
         is_long = voices.seconds >= MIN_SPEAKER_SECONDS
         kept = np.flatnonzero(is_long[merged] | (is_long.sum() < count))
         speakers = np.full(len(groups), -1)
-        speakers[kept] = merge_groups(groups[kept], judge, count)
+        speakers[kept] = _merged_all(groups[kept], judge, count)
     else:
         speakers = np.where(is_speaker, is_speaker.cumsum() - 1, -1)[merged]
     found[rows] = speakers[labels]
     return found
 
 
-def merge_groups(groups: Groups, judge: Judge, count: int | None = None) -> Labels:
+def _merged_all(groups: Groups, judge: Judge, count: int | None = None) -> Labels:
     """Merge the likeliest pair until `count` are left, or else until no pair is likely one."""
     most = max(MAX_GROUPS, count or 0)
     if len(groups) <= 2 * most:
         return _merged(groups, judge, count)
     labels = _merged_in_blocks(groups, judge, range(2 * most, len(groups), 2 * most), most)
-    return merge_groups(groups.pooled(labels), judge, count)[labels]
+    return _merged_all(groups.pooled(labels), judge, count)[labels]
 
 
 def _merged(groups: Groups, judge: Judge, count: int | None) -> Labels:

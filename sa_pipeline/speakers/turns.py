@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from sa_pipeline.models.calibration import calibration_of
 from sa_pipeline.schema.speech import Turn
-from sa_pipeline.speakers.clusters import membership
+from sa_pipeline.speakers.clusters import Labels, unit
 from sa_pipeline.speakers.embeddings import Candidate, Excerpt, cleanest
-from sa_pipeline.speakers.groups import SURE_APART, Groups, Judge, find_speakers, merge_groups
+from sa_pipeline.speakers.groups import Groups, Judge, find_speakers
 from sa_pipeline.speakers.labels import TURN_PAUSE_MS
 from sa_pipeline.speakers.windows import Windows, embed_windows
 from sa_pipeline.speech.activity import Span, joined
@@ -49,14 +50,29 @@ def link_voices(turns: dict[Voice, list[Span]], source: TimelineInput) -> dict[V
         chosen = cleanest(Candidate(Excerpt(*span, None), (), None) for span in spans)
         speech.append([Span(start, end) for start, end, _ in chosen])
     _, groups, judge = _embedded(speech, source)
-    replies = membership(requests)
-    linked = replace(groups, apart=SURE_APART * replies @ replies.T)
-    speakers = merge_groups(linked, judge.for_length(groups))
+    speakers = _paired(groups, requests, judge)
     if count and speakers.max() >= count:
         known = groups.pooled(speakers)
         centroids = known.centroids(find_speakers(known, judge, count))
         speakers = (known.sums @ centroids.T).argmax(axis=1)[speakers]
     return dict(zip(turns, speakers.tolist(), strict=True))
+
+
+def _paired(voices: Groups, requests: Labels, judge: Judge) -> Labels:
+    """A reply's voices are paired with the speakers all at once, which tells like voices apart."""
+    speakers = np.full(len(voices), -1)
+    replies = [np.flatnonzero(requests == each) for each in dict.fromkeys(requests)]
+    # Those with the most speech go first, and so define the speakers.
+    for rows in sorted(replies, key=lambda rows: -voices.seconds[rows].sum()):
+        known = voices.pooled(speakers)
+        likeness = unit(voices.sums[rows]) @ unit(known.sums).T
+        seconds, no_links = (voices.seconds[rows, np.newaxis], known.seconds), 0 * likeness
+        odds = np.maximum(judge.odds(likeness, seconds, no_links, no_links), 0)
+        own, others = linear_sum_assignment(odds, maximize=True)
+        speakers[rows[own]] = np.where(odds[own, others] > 0, others, -1)
+        new = rows[speakers[rows] < 0]
+        speakers[new] = len(known) + np.arange(len(new))
+    return speakers
 
 
 def _speech_in(turn: Span, source: TimelineInput) -> list[Span]:

@@ -1,15 +1,14 @@
 import itertools
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from sa_pipeline.models.calibration import GE2E, UNKNOWN
 from sa_pipeline.schema.speech import Hints, Turn
-from sa_pipeline.speakers.clusters import best_path, membership, unit
+from sa_pipeline.speakers.clusters import best_path, unit
 from sa_pipeline.speakers.diarization import diarize
-from sa_pipeline.speakers.groups import SURE_APART, Groups, Judge, find_speakers, merge_groups
+from sa_pipeline.speakers.groups import Groups, Judge, find_speakers
 from sa_pipeline.speech.protocols import TimelineInput
 from sa_pipeline_tests.speech.fakes import PitchEmbedder, activity_of, tones
 
@@ -67,15 +66,6 @@ def test_what_a_voice_says_again_and_again_over_hours_is_not_another_voice():
 def test_a_stray_sound_does_not_take_the_place_of_a_counted_speaker():
     vectors = np.float32([[1, 0.3, 0], [1, -0.3, 0]] * 4 + [[0, 0, 1]])
     assert speakers_of(vectors, [5] * 8 + [1], count=2).tolist() == [0, 1] * 4 + [-1]
-
-
-@pytest.mark.parametrize(("count", "expected"), [(None, 2), (1, 1)])
-def test_twins_of_many_replies_stay_apart_unless_fewer_are_counted(count, expected):
-    replies = membership(np.arange(600) // 2)
-    groups = Groups.of(unit(np.ones((600, 4), np.float32)), np.full(600, 9, np.float32))
-    groups = replace(groups, apart=SURE_APART * replies @ replies.T)
-    speakers = merge_groups(groups, Judge(GE2E.odds, GE2E.spread), count)
-    assert {len(set(pair)) for pair in speakers.reshape(-1, 2)} == {expected}
 
 
 def test_an_unknown_embedder_is_judged_by_its_own_spread():
