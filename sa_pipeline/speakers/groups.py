@@ -73,7 +73,7 @@ class Judge:
         """The log-odds that two groups are one voice. The arguments broadcast."""
         one, other = (np.clip(each, MIN_SECONDS, SURE_SECONDS) for each in seconds)
         weights, brevity = self.weights, np.log(1 / one + 1 / other)
-        return (
+        return np.asarray(
             weights.bias
             + weights.distance * np.log(np.maximum(2 - 2 * likeness, 1e-6))
             + weights.spread * float(np.log(max(self.spread, 1e-3)))
