@@ -20,7 +20,7 @@ SHOWN_CHARACTERS = 40
 @click.option("--yes", is_flag=True, help="Erase the speakers named, for good, and nobody else.")
 @json_option
 def erase(who: tuple[str, ...], yes: bool, as_json: bool) -> None:
-    """Erase a person's audio, text and prints from the home and from every later export.
+    """Erase a person's audio, text and embeddings from the home and from every later export.
 
     WHO is a segment's id, RECORDING_ID:SPEAKER, a voice's id or a speaker's name. Without --yes,
     it only lists the speakers who may be that person. --yes takes the first two forms alone, and

@@ -132,7 +132,7 @@ def _drop_all_else(home: Home, pointer: Pointer, audio: Collection[Path]) -> Non
 
 
 def _drop_prints(home: Home, pointer: Pointer) -> None:
-    """The others' prints are taken again when they are next needed."""
+    """The others' embeddings are taken again when they are next needed."""
     recording_id, final = pointer.recording_id, pointer.results.get(FINAL_ASSET)
     left = set(read_frame(home, recording_id, final)["speaker_id"]) if final else set()
     with home.lock("voices"):

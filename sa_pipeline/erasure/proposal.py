@@ -32,7 +32,7 @@ class Candidate:
     speaker: Speaker
     ground: Ground
     distance: float | None
-    """From the nearest print that surely is the person's."""
+    """From the nearest embedding that surely is the person's."""
 
     @property
     def is_sure(self) -> bool:
@@ -52,7 +52,7 @@ def propose(home: Home, names: Sequence[str]) -> Proposal:
     exact = [named_speaker(home, who) for who in names if is_exact(who)]
     speakers = {_key(each): each for each in _all_speakers(home, proposal.unsearched)}
     engine = Engine.for_choice(home, home.saved_choice())
-    voices, prints = _heard(engine, speakers, proposal.unsearched)
+    voices, embeddings = _heard(engine, speakers, proposal.unsearched)
 
     grounds: dict[SpeakerKey, Ground] = {_key(each): "named" for each in exact if each}
     for who in names:
@@ -64,18 +64,18 @@ def propose(home: Home, names: Sequence[str]) -> Proposal:
             grounds.setdefault(key, "same voice")
     groups = {voices[key].split_group for key in grounds if key in voices}
     called = {name for key in grounds if key in speakers for name in _names(speakers[key])}
-    sure = {key: prints[key] for key in grounds if key in prints}
+    sure = {key: embeddings[key] for key in grounds if key in embeddings}
     calibration = calibration_for(engine.adapters.settings["embedding"].backend)
 
     beyond = []
     for key, speaker in speakers.items():
-        others = [each for other, each in sure.items() if other != key and key in prints]
-        distances = [max(0.0, 1 - float(each.vector @ prints[key].vector)) for each in others]
+        others = [each for other, each in sure.items() if other != key and key in embeddings]
+        distances = [max(0.0, 1 - float(each.vector @ embeddings[key].vector)) for each in others]
         holds: dict[Ground, bool] = {
             "same name": bool(called & _names(speaker)),
             "same group": key in voices and voices[key].split_group in groups,
             "near voice": any(
-                distance <= _reach(each, prints[key], calibration)
+                distance <= _reach(each, embeddings[key], calibration)
                 for each, distance in zip(others, distances, strict=True)
             ),
         }
@@ -117,10 +117,10 @@ def _all_speakers(home: Home, unsearched: list[str]) -> Iterator[Speaker]:
 def _heard(
     engine: Engine, speakers: Mapping[SpeakerKey, Speaker], unsearched: list[str]
 ) -> tuple[dict[SpeakerKey, Voice], dict[SpeakerKey, SpeakerEmbedding]]:
-    """The prints cover replaced recordings too, which the match leaves out."""
+    """The embeddings cover replaced recordings too, which the match leaves out."""
     try:
         voices = match_voices(engine)
-        prints = {
+        embeddings = {
             (recording_id, speaker_id): found.embedding
             for recording_id in dict.fromkeys(key[0] for key in speakers)
             for speaker_id, found in speakers_of(engine, recording_id, None).items()
@@ -129,11 +129,11 @@ def _heard(
     except ModelError as error:
         unsearched.append(f"no voices were compared: {error}")
         return {}, {}
-    if unheard := [each.segment_id for key, each in speakers.items() if key not in prints]:
+    if unheard := [each.segment_id for key, each in speakers.items() if key not in embeddings]:
         unsearched.append(
             f"{len(unheard)} speakers have no speech to compare, such as that of {unheard[0]}"
         )
-    return voices, prints
+    return voices, embeddings
 
 
 def _loosely_named(

@@ -122,7 +122,7 @@ class Selection:
             self._remove(reason, f"SELECT segment_id FROM kept SEMI JOIN unwanted USING ({column})")
 
     def remove_unheard_voices(self) -> None:
-        """A voice with no print could be anybody's, on either side of a split."""
+        """A voice with no embedding could be anybody's, on either side of a split."""
         voices = {row[0] for row in self._db.sql("SELECT DISTINCT voice_id FROM kept").fetchall()}
         self.remove("in a voice that cannot be placed in a split", "voice_id", voices - self._heard)
 

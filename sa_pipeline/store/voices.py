@@ -1,4 +1,4 @@
-"""The corpus's matched voices, and where each recording keeps its speakers' prints."""
+"""The corpus's matched voices, and where each recording keeps its speakers' embeddings."""
 
 import logging
 from collections.abc import Sequence

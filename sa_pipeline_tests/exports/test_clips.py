@@ -116,14 +116,17 @@ def test_a_label_under_the_least_confidence_is_null_and_in_no_prompt(own):
     assert "--min-confidence 0.5" in own.card
 
 
-def test_a_withheld_label_leaves_the_tags_and_the_inference_too(own):
+@pytest.mark.parametrize(
+    ("stored", "exported"),
+    [("Speaker 2 says hello.",) * 2, ("Speaker 2 speaks first, and sounds happy.", None)],
+)
+def test_a_withheld_label_leaves_the_tags_and_the_inference_too(own, stored, exported):
     confidence = own.rows()[1].confidence | {"emotion": 0.4, "paralinguistic": 0.4}
     classes = own.rows()[1].classes | {"emotion": "happy", "paralinguistic": ("laugh",)}
     tagged = {"confidence": confidence, "text_and_paralanguage": "<laugh>Hi"}
-    row = change(own.home, own.ids[0], 1, classes=classes, **tagged)
+    row = change(own.home, own.ids[0], 1, classes=classes, contextual_inference=stored, **tagged)
     line = next(x for x in own.lines("--min-confidence", 0.5) if x["id"] == row.segment_id)
-    assert row.contextual_inference
-    assert (line["contextual_inference"], line["text_and_paralanguage"]) == (None, row.text)
+    assert (line["contextual_inference"], line["text_and_paralanguage"]) == (exported, row.text)
 
 
 def test_what_states_no_withheld_label_stays_and_so_do_a_persons_words(own):

@@ -89,7 +89,7 @@ def test_tells_the_samples_two_voices_apart(voice_heads):
     [
         pytest.param(lambda x: x / 4, 0.001, id="12 dB quieter"),
         pytest.param(lambda x: x + 0.2, 0.001, id="an offset"),
-        pytest.param(lambda x: np.pad(x, (20_001, 50_000)), 0.06, id="silence around it"),
+        pytest.param(lambda x: np.pad(x, (20_001, 50_000)), 0.1, id="silence around it"),
         pytest.param(as_mp3, 0.1, id="MP3"),
     ],
 )

@@ -234,7 +234,7 @@ def test_only_what_changes_an_answer_makes_a_result_stale(home, server, talk, de
     assert stale(addresses(dead_url) | changes) == []
     assert stale({"review.model": "Qwen/Other"}) == ["reviews", "annotations"]
     assert stale({"timeline.window_s": 60})[0] == "timelines"
-    assert "prompts/zh/labeling.yaml" in run.outcome.results["predictions"].settings["files"]
+    assert "prompts/en/labeling.yaml" in run.outcome.results["predictions"].settings["files"]
 
 
 def test_a_served_stage_needs_an_address(home):
