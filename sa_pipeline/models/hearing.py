@@ -20,6 +20,8 @@ FULL_SECONDS = 6
 MAX_OWN_SHARE = 0.4
 """Of the evidence on a speaker's trait. A clip that is someone else's then gives null."""
 MIN_BASELINE_CLIPS = 3
+MAX_CONFIDENCE = 0.995
+"""A few hundred speakers can show no more, and 1 is for what a person checked."""
 EMOTION_LANGUAGES = ("en",)
 """Those in which an emotion's class was measured. The others get `calm` or `agitated`."""
 
@@ -121,7 +123,8 @@ class Claim:
     needed: float
 
     def confidence(self, score: float) -> float:
-        return float(1 / (1 + np.exp(-self.slope * log_odds(score) - self.bias)))
+        chance = 1 / (1 + np.exp(-self.slope * log_odds(score) - self.bias))
+        return min(float(chance), MAX_CONFIDENCE)
 
 
 def log_odds(score: float) -> float:

@@ -58,6 +58,10 @@ def test_false_alarms_on_plain_speech_raise_the_threshold():
     assert len(stated(fitted(acted, plain), plain)) <= claims.FALSE_ALARMS * len(plain)
 
 
+def test_no_score_is_as_sure_as_a_persons_word():
+    assert Claim(5, 5, 0.9).confidence(1) == 0.995
+
+
 def test_a_finer_class_comes_before_a_surer_coarse_one():
     earned = Claims(dict.fromkeys(("angry", "agitated"), Claim(1, 0, 0.6)))
     scores = {"agitated": 0.99, "angry": 0.7, "sad": 0.99}
