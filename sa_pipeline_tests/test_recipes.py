@@ -21,7 +21,7 @@ from sa_pipeline.exports.formats.plain_text import one_line
 def code_in(title):
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     section = page.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
-    return [dedent(block) for block in re.findall(r"```python\n(.*?)```", section, re.DOTALL)]
+    return [dedent(block) for block in re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)]
 
 
 def insert(path, code, before):
