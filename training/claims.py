@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from sa_pipeline.models.hearing import (
-    MIN_BASELINE_CLIPS,
     Claim,
     Claims,
     Hearing,
@@ -90,7 +89,7 @@ def fit_weighing(trials: Mapping[str, Sequence[Trial]]) -> dict[str, Head]:
     """The small heads that weigh a large one's score against the pitch and the speaker's usual."""
     cases = defaultdict(list)
     for trial in trials["emotion"]:
-        if trial.usual and trial.usual.clips >= MIN_BASELINE_CLIPS:
+        if trial.usual and trial.usual.is_baseline:
             for name, evidence in arousal_evidence(trial.own, trial.usual).items():
                 cases[name].append((evidence, trial.row.arousal, trial.row))
     for trial in trials["gender"]:

@@ -39,10 +39,9 @@ def fit_voice_heads(examples: Examples) -> tuple[Weights, Claims]:
     fitted |= {name: fit.head for name, fit in fits.items()}
 
     real = np.array(speech.variants) != MADE_UP
-    trials = {}
+    variants, trials = speech.where(real).variants, {}
     for field in claims.PRECISION:
         alone = [_held_out(speech, fits, field, index) for index in np.flatnonzero(real).tolist()]
-        variants = speech.where(real).variants
         trials[field] = alone + claims.in_recordings(alone, variants)
         if field == "emotion":
             trials[field] += claims.in_neutral_talk(alone, variants)

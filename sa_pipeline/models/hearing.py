@@ -37,6 +37,11 @@ class Hearing:
     seconds: float
     clips: int = 1
 
+    @property
+    def is_baseline(self) -> bool:
+        """Whether it sums up enough clips to stand for the speaker's usual."""
+        return self.clips >= MIN_BASELINE_CLIPS
+
 
 def mean_of(hearings: Sequence[Hearing], weights: Sequence[float] | None = None) -> Hearing:
     """One voice's clips share their errors, so a sum would be far too sure."""
@@ -63,7 +68,7 @@ def blended(own: Hearing | None, usual: Hearing | None) -> Hearing | None:
 
 def gender_evidence(voice: Hearing) -> tuple[str, Features]:
     """The head that weighs it, and the gender head's score with the pitch."""
-    name = "gender_of_speaker" if voice.clips >= MIN_BASELINE_CLIPS else "gender_of_clip"
+    name = "gender_of_speaker" if voice.is_baseline else "gender_of_clip"
     return name, np.array([voice.logits["gender"][0], np.clip(voice.octaves or 0, -0.5, 0.5)])
 
 
@@ -104,7 +109,7 @@ def emotion_scores(heads: Mapping[str, Head], own: Hearing, usual: Hearing | Non
     # No child acted in the training data, and a child's plain voice can pass for a frightened one.
     _, child = _gender_and_child(heads, blended(own, usual) or own)
     scores = {name: min(score, 1 - child) for name, score in head.scores_of(logits).items()}
-    if usual is None or usual.clips < MIN_BASELINE_CLIPS:
+    if usual is None or not usual.is_baseline:
         return scores
     colour = usual.logits["emotion"] - usual.logits["emotion"][head.classes.index("neutral")]
     apart = head.scores_of(logits - colour.clip(min=0))

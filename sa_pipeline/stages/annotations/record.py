@@ -26,7 +26,7 @@ from sa_pipeline.stages.corrections.corrected import (
     corrected_states,
     write_into,
 )
-from sa_pipeline.stages.timelines.cutting import OTHER_VOICE_MS
+from sa_pipeline.stages.timelines.cutting import has_other_voice
 
 SINGING_FLAG_SCORE = 0.6
 
@@ -107,7 +107,7 @@ def _flags(
         segment.start_time, segment.end_time, state.transcript.text, unplaced
     )
     applies = {
-        "overlap": segment.overlap_ratio * segment.duration_ms >= OTHER_VOICE_MS,
+        "overlap": has_other_voice(segment),
         "clipped": is_clipped(acoustics),
         "music": "music" in (sounds or ()),
         "singing": (state.prior.statistics.singing_score or 0) >= SINGING_FLAG_SCORE,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sa_pipeline.schema.state import SegmentState
-from sa_pipeline.stages.timelines.cutting import OTHER_VOICE_MS
+from sa_pipeline.stages.timelines.cutting import has_other_voice
 
 MIN_CLIP_MS = 1000
 MIN_OTHER_CLIPS = 3
@@ -40,8 +40,7 @@ def departures(
 
 
 def _is_one_voice(state: SegmentState) -> bool:
-    length = state.segment.duration_ms
-    return length >= MIN_CLIP_MS and state.segment.overlap_ratio * length < OTHER_VOICE_MS
+    return state.segment.duration_ms >= MIN_CLIP_MS and not has_other_voice(state.segment)
 
 
 def _among_the_others(value: float, ordered: Sequence[float]) -> Departure:

@@ -12,7 +12,7 @@ from sa_pipeline.schema.priors import Acoustics, Prior, Statistics
 from sa_pipeline.schema.state import SegmentState
 from sa_pipeline.stages.contracts import context
 from sa_pipeline.stages.priors.scales import CHANNEL_EDGES_HZ
-from sa_pipeline.stages.timelines.cutting import OTHER_VOICE_MS
+from sa_pipeline.stages.timelines.cutting import has_other_voice
 
 HISTORY: tuple[EvidenceKind, ...] = ("speaker_history", "speaker_speech")
 CONTEXT: tuple[EvidenceKind, ...] = (
@@ -137,7 +137,7 @@ def _departures(
         yield Departure("the voice matches its speaker poorly", demote=HISTORY)
     if snr_db is not None and snr_db < policy.noisy_snr_db:
         yield Departure(f"the clip is noisy (SNR {snr_db:.0f} dB)", demote=("statistics",))
-    if segment.overlap_ratio * segment.duration_ms >= OTHER_VOICE_MS:
+    if has_other_voice(segment):
         yield Departure(
             "another voice can hide a sound, or pass for one",
             demote=("vocal_events", "scene_events"),

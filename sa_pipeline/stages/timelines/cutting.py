@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from sa_pipeline.languages import language_for
 from sa_pipeline.languages.text import ends_sentence, ends_with_mark, text_of
-from sa_pipeline.schema.speech import Word
+from sa_pipeline.schema.speech import Segment, Word
 from sa_pipeline.speech.activity import PAD_MS, Activity, Span, joined, reaching
 from sa_pipeline.speech.text_check import check
 from sa_pipeline.speech.utterances import MAX_UTTERANCE_MS
@@ -66,6 +66,14 @@ def sorted_out(
 
 def other_voice_ms(span: Span, intrusions: Sequence[Span]) -> int:
     return sum(map(span.shared_with, reaching(intrusions, span)))
+
+
+def other_voice_share(span: Span, intrusions: Sequence[Span]) -> float:
+    return round(other_voice_ms(span, intrusions) / max(span.duration, 1), 4)
+
+
+def has_other_voice(segment: Segment) -> bool:
+    return segment.overlap_ratio * segment.duration_ms >= OTHER_VOICE_MS
 
 
 def _are_apart(left: Phrase, right: Phrase) -> bool:

@@ -12,11 +12,12 @@ from sa_pipeline.schema.ids import segment_ids_for
 from sa_pipeline.schema.speech import Segment, Turn
 from sa_pipeline.speakers.diarization import other_voices
 from sa_pipeline.speakers.turns import with_speakers
-from sa_pipeline.speech.activity import Span, joined, reaching
+from sa_pipeline.speech.activity import Span, joined
 from sa_pipeline.speech.phases import part_of
 from sa_pipeline.speech.protocols import TimelineBackend, TimelineInput
 from sa_pipeline.stages.timelines.channels import audible_others, split_channels, turns_by_channel
 from sa_pipeline.stages.timelines.completion import completed
+from sa_pipeline.stages.timelines.cutting import other_voice_share
 
 CODEC_SLACK_MS = 80
 """Decoders disagree on a compressed file's length by a frame or two."""
@@ -93,7 +94,9 @@ def _with_other_voices(turns: list[Turn], source: TimelineInput) -> list[Turn]:
         return turns
     heard = other_voices(source, [turns[index] for index in unheard])
     for index, spans in zip(unheard, heard, strict=True):
-        turns[index] = replace(turns[index], overlap_ratio=_share_of(spans, _span(turns[index])))
+        turns[index] = replace(
+            turns[index], overlap_ratio=other_voice_share(_span(turns[index]), spans)
+        )
     return turns
 
 
@@ -137,7 +140,7 @@ def _on_channels(
         name = names.pop() if len(names) == 1 else name
         for turn, is_text_given, _ in found:
             turn = replace(
-                _overlapped(turn, _share_of(bleed, _span(turn))),
+                _overlapped(turn, other_voice_share(_span(turn), bleed)),
                 speaker_id=name if given is None else turn.speaker_id or name,
                 speaker_purity=None,
             )
@@ -182,8 +185,6 @@ def _overlap_ratios(spans: Sequence[Span], speakers: Sequence[str]) -> list[floa
                 shared[index].append(both)
                 shared[other].append(both)
         sounding.append(index)
-    return [_share_of(joined(parts, 0), span) for span, parts in zip(spans, shared, strict=True)]
-
-
-def _share_of(others: Sequence[Span], span: Span) -> float:
-    return round(sum(map(span.shared_with, reaching(others, span))) / max(span.duration, 1), 4)
+    return [
+        other_voice_share(span, joined(parts, 0)) for span, parts in zip(spans, shared, strict=True)
+    ]

@@ -17,7 +17,7 @@ from sa_pipeline.speech.utterances import MAX_UTTERANCE_MS, Utterance
 from sa_pipeline.speech.whisper.choice import Whispers, loaded
 from sa_pipeline.speech.whisper.recognition import Recognizer
 from sa_pipeline.speech.words import distribute
-from sa_pipeline.stages.timelines.cutting import other_voice_ms, sorted_out
+from sa_pipeline.stages.timelines.cutting import other_voice_share, sorted_out
 from sa_pipeline.stages.timelines.sentences import Phrase, sentences
 
 FULL_UTTERANCE_MS = 8000
@@ -63,7 +63,7 @@ class WhisperTimeline:
             replace(
                 turn,
                 speaker_purity=voices.purity(turn),
-                overlap_ratio=_share_of(intrusions, Span(turn.start_time, turn.end_time)),
+                overlap_ratio=other_voice_share(Span(turn.start_time, turn.end_time), intrusions),
             )
             for turn in sentences(phrases, intrusions, activity)
         ]
@@ -98,10 +98,6 @@ class WhisperTimeline:
 
 def _main_speaker(group: Sequence[Phrase]) -> int:
     return max(group, key=lambda phrase: phrase.span.duration).speaker
-
-
-def _share_of(intrusions: Sequence[Span], span: Span) -> float:
-    return round(other_voice_ms(span, intrusions) / span.duration, 4)
 
 
 def _second_turns(voices: Sequence[tuple[Span, int]], turns: Sequence[Turn]) -> Iterator[Turn]:

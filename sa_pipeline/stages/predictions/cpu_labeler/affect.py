@@ -1,6 +1,6 @@
 """Emotion: a class where one is earned, else calm or agitated, else null."""
 
-from sa_pipeline.models.hearing import EMOTION_LANGUAGES, MIN_BASELINE_CLIPS
+from sa_pipeline.models.hearing import EMOTION_LANGUAGES
 from sa_pipeline.models.protocols import UNIDENTIFIED
 from sa_pipeline.schema.fields import EMOTIONS
 from sa_pipeline.schema.labels import Label
@@ -32,7 +32,7 @@ def emotion(ear: Ear, request: LabelRequest) -> Label:
         if not scores:
             return Label.unknown("Calm or agitated can only be told against more of the speaker.")
     basis = "On this clip alone"
-    if usual and usual.clips >= MIN_BASELINE_CLIPS:
+    if usual and usual.is_baseline:
         basis = f"Against the speaker's {usual.clips} clips"
     basis += f": {describe_scores(scores)}."
     if any(event.name == UNIDENTIFIED for event in request.evidence.vocal_events or ()):
